@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(argand VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Tensors in which complex numbers come first")
+
+option(ARGAND_PYTHON "Build the Python module" OFF)
+option(ARGAND_TESTS "Build the C++ tests" OFF)
+set(ARGAND_TARGETS "" CACHE STRING "Instruction sets to build kernels for; empty means all")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+include(cmake/dependencies.cmake)
+
+# What the library, its bindings and its tests all build with.
+add_library(argand_internal INTERFACE)
+target_include_directories(argand_internal INTERFACE include src)
+target_compile_options(argand_internal INTERFACE
+  -O2 -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cpu/kernels/")
+add_library(argand SHARED ${sources})
+add_library(argand::argand ALIAS argand)
+target_compile_features(argand PUBLIC cxx_std_20)
+target_include_directories(argand PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(argand PRIVATE argand_internal nlohmann_json::nlohmann_json Threads::Threads)
+target_link_options(argand PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
+set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS
+  ARGAND_VERSION="${PROJECT_VERSION}")
+
+include(cmake/kernels.cmake)
+
+if(ARGAND_PYTHON)
+  add_subdirectory(python)
+endif()
+if(ARGAND_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "argand/tensor.hpp"
+
+namespace argand {
+
+struct CastOptions {
+  /// Copy even if the dtype is already the one asked for.
+  bool copy = true;
+  /// Give a narrow float's largest finite value, not infinity or NaN, to values beyond its range.
+  bool saturate = false;
+  /// Throw `OverflowError` if a value does not fit.
+  bool checked = false;
+};
+
+/// Converts each value, rounding once. Complex to real is an error: use `real` or `abs`.
+Tensor astype(const Tensor& x, DType dtype, const CastOptions& options = {});
+
+/// `x` itself if it has the dtype, and otherwise `astype(x, dtype)`.
+Tensor to_dtype(const Tensor& x, DType dtype);
+
+/// A row-major copy.
+Tensor copy(const Tensor& x);
+
+/// `x` itself if it is contiguous, and otherwise a copy.
+Tensor ascontiguousarray(const Tensor& x);
+
+/// Python's `target[...] = source`: broadcasts and converts. The two may overlap.
+void assign(const Tensor& target, const Operand& source);
+
+}  // namespace argand

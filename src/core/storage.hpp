@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "argand/device.hpp"
+#include "core/allocator.hpp"
+
+namespace argand {
+
+/// Keeps memory that Argand did not allocate alive.
+class MemoryOwner {
+ public:
+  virtual ~MemoryOwner() = default;
+
+  /// Whether anything but the storage can still reach the memory.
+  virtual bool is_shared() const = 0;
+};
+
+/// The bytes behind one or more tensors.
+class Storage {
+ public:
+  /// Memory of our own. None is taken until `allocate`, so a fused temporary never needs any.
+  Storage(std::int64_t bytes, Device device) : bytes_(bytes), device_(device) {}
+
+  Storage(std::byte* data, std::int64_t bytes, Device device, std::unique_ptr<MemoryOwner> owner)
+      : data_(data), bytes_(bytes), device_(device), owner_(std::move(owner)) {}
+
+  /// Null until `allocate`.
+  std::byte* data() const { return data_; }
+  std::int64_t bytes() const { return bytes_; }
+  Device device() const { return device_; }
+  bool is_foreign() const { return owner_ != nullptr; }
+
+  void allocate() {
+    if (data_ != nullptr) return;
+    buffer_ = Buffer(bytes_);
+    data_ = buffer_.data();
+  }
+
+  /// Allocates by taking over the memory of `donor`, which is our own and of the same size. The
+  /// donor's `data()` stays valid for as long as this storage lives.
+  void allocate_from(Storage& donor) {
+    buffer_ = std::move(donor.buffer_);
+    data_ = donor.data_;
+  }
+
+  /// Whether another library can read or write the memory without our knowing.
+  bool is_exposed() const { return exports > 0 || (is_foreign() && owner_->is_shared()); }
+
+  /// Tensors that view it. With none, only queued work can ever read it.
+  std::atomic<int> tensors{0};
+  /// Arrays of other libraries that view it.
+  std::atomic<int> exports{0};
+  /// The number of writes since its first value.
+  std::atomic<std::uint64_t> version{0};
+  /// Queued ops that read it and that write it.
+  std::atomic<int> queued_reads{0};
+  std::atomic<int> queued_writes{0};
+  /// Set if queued work that was to write it failed.
+  std::atomic<bool> lost{false};
+
+ private:
+  std::byte* data_ = nullptr;
+  std::int64_t bytes_;
+  Device device_;
+  Buffer buffer_;
+  std::unique_ptr<MemoryOwner> owner_;
+};
+
+}  // namespace argand

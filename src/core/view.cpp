@@ -1,0 +1,64 @@
+#include "core/view.hpp"
+
+#include <numeric>
+
+#include "core/layout.hpp"
+
+namespace argand {
+namespace {
+
+/// The greatest number of bytes that divides the distance between any two elements.
+std::int64_t common_step(const View& view) {
+  std::int64_t step = 0;
+  for (int axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.shape[axis] > 1) step = std::gcd(step, view.strides[axis]);
+  }
+  return step * itemsize(view.dtype);
+}
+
+}  // namespace
+
+View new_view(std::string_view op, const Shape& shape, DType dtype, Device device) {
+  return {std::make_shared<Storage>(checked_nbytes(op, shape, dtype), device), 0, dtype, shape,
+          contiguous_strides(shape)};
+}
+
+ByteRange byte_range(const Shape& shape, const Strides& strides, DType dtype) {
+  if (shape.contains(0)) return {0, 0};
+  ByteRange range{0, itemsize(dtype)};
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t reach = (shape[axis] - 1) * strides[axis] * itemsize(dtype);
+    (reach < 0 ? range.begin : range.end) += reach;
+  }
+  return range;
+}
+
+bool may_overlap(const View& a, const View& b) {
+  std::int64_t distance = b.offset - a.offset;
+  if (a.storage != b.storage) {
+    // Two storages can hold the same bytes only by way of another library.
+    if (!a.storage->is_foreign() && !b.storage->is_foreign()) return false;
+    if (a.storage->data() == nullptr || b.storage->data() == nullptr) return false;
+    distance =
+        reinterpret_cast<std::intptr_t>(b.data()) - reinterpret_cast<std::intptr_t>(a.data());
+  }
+  const ByteRange first = byte_range(a.shape, a.strides, a.dtype);
+  const ByteRange second = byte_range(b.shape, b.strides, b.dtype);
+  if (first.end <= distance + second.begin || distance + second.end <= first.begin) return false;
+
+  // Views that interleave, as real and imaginary parts do, lie on different points of one grid.
+  const std::int64_t step = std::gcd(common_step(a), common_step(b));
+  if (step == 0) return true;
+  const std::int64_t phase = (distance % step + step) % step;
+  return phase < itemsize(a.dtype) || step - phase < itemsize(b.dtype);
+}
+
+View part_view(const View& view, int part) {
+  View result = view;
+  result.dtype = real_type(view.dtype);
+  result.offset += part * itemsize(result.dtype);
+  for (std::int64_t& stride : result.strides) stride *= 2;
+  return result;
+}
+
+}  // namespace argand

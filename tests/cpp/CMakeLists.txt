@@ -1,0 +1,7 @@
+find_package(GTest REQUIRED)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(argand_tests ${test_sources})
+target_link_libraries(argand_tests PRIVATE argand argand_internal GTest::gtest_main)
+target_compile_options(argand_tests PRIVATE -O0)
+add_test(NAME argand_tests COMMAND argand_tests)
