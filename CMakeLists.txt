@@ -3,6 +3,7 @@ project(argand VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Tensors in which complex
 
 option(ARGAND_PYTHON "Build the Python module" OFF)
 option(ARGAND_TESTS "Build the C++ tests" OFF)
+option(ARGAND_BUNDLE_OPENBLAS "Prefer the build's Python's OpenBLAS to an installed one" OFF)
 set(ARGAND_TARGETS "" CACHE STRING "Instruction sets to build kernels for; empty means all")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -13,6 +14,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
 # What the library, its bindings and its tests all build with.
@@ -27,13 +29,16 @@ add_library(argand SHARED ${sources})
 add_library(argand::argand ALIAS argand)
 target_compile_features(argand PUBLIC cxx_std_20)
 target_include_directories(argand PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(argand PRIVATE argand_internal nlohmann_json::nlohmann_json Threads::Threads)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(argand PRIVATE
+  argand_internal nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(argand PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS
   ARGAND_VERSION="${PROJECT_VERSION}")
 
 include(cmake/kernels.cmake)
+include(cmake/openblas.cmake)
+include(cmake/install.cmake)
 
 if(ARGAND_PYTHON)
   add_subdirectory(python)
