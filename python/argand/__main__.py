@@ -1,0 +1,7 @@
+"""`python -m argand`."""
+
+import sys
+
+from argand.cli import main
+
+sys.exit(main())

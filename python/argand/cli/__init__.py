@@ -1,0 +1,58 @@
+"""The `argand` command.
+
+Each public module of this package is a subcommand: its `add_parser(subparsers)` sets `run`, which
+takes the parsed arguments and returns the exit status, or None for success.
+"""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Sequence
+
+import argand as ag
+from argand.cli._text import printable
+
+# As in diff(1), 1 is left for a subcommand's own "no".
+FAILURE = 2
+USER_ERRORS = (OSError, ValueError, TypeError, LookupError, OverflowError, MemoryError, ImportError)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="argand", description="Tensors in which complex numbers come first."
+    )
+    parser.add_argument("--version", action="version", version=f"argand {ag.__version__}")
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            importlib.import_module(f"{__name__}.{module.name}").add_parser(subparsers)
+    return parser
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, KeyError):
+        return str(error.args[0])
+    return str(error) or type(error).__name__
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command line and returns its exit status."""
+    arguments = build_parser().parse_args(argv)
+    try:
+        status: int | None = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes standard output again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except USER_ERRORS as error:
+        print(f"argand: {printable(describe(error))}", file=sys.stderr)
+        return FAILURE
+    return status or 0
