@@ -1,0 +1,9 @@
+#include "cpu/kernels/elementwise_lanes.hpp"
+
+namespace argand::cpu::ARGAND_TARGET {
+
+TileKernel find_complex128_kernel(engine::Op op, RealOperand real_operand) {
+  return find_among<ComplexKernels<double>>(op, real_operand);
+}
+
+}  // namespace argand::cpu::ARGAND_TARGET

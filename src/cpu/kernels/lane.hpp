@@ -1,0 +1,131 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <xsimd/xsimd.hpp>
+
+#include "math/lane.hpp"
+
+// The CPU's lane for the formulas in src/math: a few SIMD vectors, numbered by the pack `I`. Their
+// instructions alternate, which hides the latency of a long formula.
+
+namespace argand::cpu::ARGAND_TARGET {
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ARGAND_LANE_OPERATOR(Result, Operand, symbol)                 \
+  ARGAND_INLINE friend Result operator symbol(Operand a, Operand b) { \
+    return Result((a.part[I] symbol b.part[I])...);                   \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+template <class T, std::size_t... I>
+struct LaneMask {
+  using Vector = xsimd::batch_bool<T>;
+
+  ARGAND_INLINE explicit LaneMask(std::same_as<Vector> auto... vectors) : part{vectors...} {}
+
+  ARGAND_LANE_OPERATOR(LaneMask, LaneMask, &)
+  ARGAND_LANE_OPERATOR(LaneMask, LaneMask, |)
+  ARGAND_LANE_OPERATOR(LaneMask, LaneMask, ^)
+  ARGAND_INLINE friend LaneMask operator!(LaneMask m) { return LaneMask(~m.part[I]...); }
+  ARGAND_INLINE friend bool any(LaneMask m) { return xsimd::any((m.part[I] | ...)); }
+  ARGAND_INLINE friend bool all(LaneMask m) { return xsimd::all((m.part[I] & ...)); }
+
+  /// Bit i stands for element i.
+  ARGAND_INLINE friend std::uint64_t to_bitset(LaneMask m) {
+    return ((m.part[I].mask() << (I * Vector::size)) | ...);
+  }
+
+  Vector part[sizeof...(I)];
+};
+
+template <class T, std::size_t... I>
+struct LaneBits {
+  using Vector = xsimd::batch<T>;
+
+  ARGAND_INLINE LaneBits(std::uint64_t value) : part{(void(I), Vector(static_cast<T>(value)))...} {}
+  ARGAND_INLINE explicit LaneBits(std::same_as<Vector> auto... vectors) : part{vectors...} {}
+
+  ARGAND_LANE_OPERATOR(LaneBits, LaneBits, +)
+  ARGAND_LANE_OPERATOR(LaneBits, LaneBits, -)
+  ARGAND_LANE_OPERATOR(LaneBits, LaneBits, &)
+  ARGAND_LANE_OPERATOR(LaneBits, LaneBits, |)
+  ARGAND_LANE_OPERATOR(LaneBits, LaneBits, ^)
+  ARGAND_INLINE friend LaneBits operator<<(LaneBits a, int n) {
+    return LaneBits(a.part[I] << n...);
+  }
+  ARGAND_INLINE friend LaneBits operator>>(LaneBits a, int n) {
+    return LaneBits(a.part[I] >> n...);
+  }
+
+  Vector part[sizeof...(I)];
+};
+
+template <class T, std::size_t... I>
+struct Lane {
+  using Scalar = T;
+  using Vector = xsimd::batch<T>;
+  using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  using Mask = LaneMask<T, I...>;
+  using Bits = LaneBits<Word, I...>;
+
+  static constexpr std::size_t size = sizeof...(I) * Vector::size;
+#if defined(__FMA__) || defined(__aarch64__)
+  static constexpr bool has_fma = true;
+#else
+  static constexpr bool has_fma = false;
+#endif
+
+  ARGAND_INLINE Lane(double value) : part{(void(I), Vector(static_cast<T>(value)))...} {}
+  ARGAND_INLINE explicit Lane(std::same_as<Vector> auto... vectors) : part{vectors...} {}
+
+  ARGAND_LANE_OPERATOR(Lane, Lane, +)
+  ARGAND_LANE_OPERATOR(Lane, Lane, -)
+  ARGAND_LANE_OPERATOR(Lane, Lane, *)
+  ARGAND_LANE_OPERATOR(Lane, Lane, /)
+  ARGAND_LANE_OPERATOR(Mask, Lane, ==)
+  ARGAND_LANE_OPERATOR(Mask, Lane, !=)
+  ARGAND_LANE_OPERATOR(Mask, Lane, <)
+  ARGAND_LANE_OPERATOR(Mask, Lane, <=)
+  ARGAND_LANE_OPERATOR(Mask, Lane, >)
+  ARGAND_LANE_OPERATOR(Mask, Lane, >=)
+
+  // The compiler's own negation, unlike xsimd's, folds into a fused multiply-add.
+  ARGAND_INLINE friend Lane operator-(Lane x) { return Lane(Vector(-x.part[I].data)...); }
+
+  ARGAND_INLINE friend Lane mul_add(Lane a, Lane b, Lane c) {
+    return Lane(xsimd::fma(a.part[I], b.part[I], c.part[I])...);
+  }
+  ARGAND_INLINE friend Lane select(Mask mask, Lane a, Lane b) {
+    return Lane(xsimd::select(mask.part[I], a.part[I], b.part[I])...);
+  }
+  ARGAND_INLINE friend Lane lesser(Lane a, Lane b) {
+    return Lane(Vector(a.part[I].data < b.part[I].data ? a.part[I].data : b.part[I].data)...);
+  }
+  ARGAND_INLINE friend Lane greater_of(Lane a, Lane b) {
+    return Lane(Vector(a.part[I].data > b.part[I].data ? a.part[I].data : b.part[I].data)...);
+  }
+  ARGAND_INLINE friend Lane square_root(Lane x) { return Lane(xsimd::sqrt(x.part[I])...); }
+  ARGAND_INLINE friend Lane round_down(Lane x) { return Lane(xsimd::floor(x.part[I])...); }
+  ARGAND_INLINE friend Lane round_up(Lane x) { return Lane(xsimd::ceil(x.part[I])...); }
+  ARGAND_INLINE friend Lane round_even(Lane x) { return Lane(xsimd::nearbyint(x.part[I])...); }
+
+  ARGAND_INLINE friend Bits to_bits(Lane x) {
+    return Bits(xsimd::bitwise_cast<Word>(x.part[I])...);
+  }
+  ARGAND_INLINE static Lane from_bits(Bits bits) {
+    return Lane(xsimd::bitwise_cast<T>(bits.part[I])...);
+  }
+  ARGAND_INLINE friend Mask sign_set(Lane x) {
+    using Signed = std::make_signed_t<Word>;
+    return Mask(xsimd::batch_bool_cast<T>(xsimd::bitwise_cast<Signed>(x.part[I]) < Signed{0})...);
+  }
+
+  Vector part[sizeof...(I)];
+};
+
+#undef ARGAND_LANE_OPERATOR
+
+}  // namespace argand::cpu::ARGAND_TARGET
