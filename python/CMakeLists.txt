@@ -6,4 +6,18 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
 target_link_libraries(_core PRIVATE argand argand_internal)
-set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/argand)
+
+# A development build completes the package in place. A wheel's leaves the sources untouched.
+if(SKBUILD)
+  set(root ${CMAKE_CURRENT_BINARY_DIR})
+  file(WRITE ${root}/argand/__init__.py "")
+  install(TARGETS _core DESTINATION argand)
+  install(DIRECTORY ${root}/argand/_core DESTINATION argand)
+else()
+  set(root ${CMAKE_CURRENT_SOURCE_DIR})
+endif()
+set_target_properties(_core PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${root}/argand INSTALL_RPATH $ORIGIN/lib)
+
+nanobind_add_stub(argand_python MODULE argand._core RECURSIVE PYTHON_PATH ${root}
+  OUTPUT ${root}/argand/_core/__init__.pyi DEPENDS _core)

@@ -7,3 +7,21 @@ target_link_libraries(argand_tests PRIVATE
   argand argand_internal GTest::gtest_main $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 target_compile_options(argand_tests PRIVATE -O0)
 add_test(NAME argand_tests COMMAND argand_tests)
+
+foreach(isa IN ITEMS avx2 avx512)
+  if(TARGET argand_${isa})
+    add_test(NAME ${isa}_symbols COMMAND ${CMAKE_COMMAND} -DISA=${isa} -DNM=${CMAKE_NM}
+      "-DOBJECTS=$<TARGET_OBJECTS:argand_${isa}>" -P ${CMAKE_CURRENT_SOURCE_DIR}/check_kernel_symbols.cmake)
+  endif()
+endforeach()
+
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+add_test(NAME example COMMAND ${CMAKE_CTEST_COMMAND}
+  --build-and-test ${PROJECT_SOURCE_DIR}/examples/cpp ${CMAKE_CURRENT_BINARY_DIR}/example
+  --build-generator ${CMAKE_GENERATOR}
+  --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+  --test-command find_tone)
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(example PROPERTIES FIXTURES_REQUIRED installed
+  PASS_REGULAR_EXPRESSION "amplitude 2, phase 0.5\n")

@@ -1,0 +1,94 @@
+# Each target does its own set-up, into .venv and build. See docs/building.md.
+
+PYTHON ?= python3
+PRESET ?= default
+
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet
+CONDA_TORCH := micromamba create --yes --quiet --channel conda-forge pip 'pytorch=*=cpu_mkl*'
+PRINT_REQUIRES := import sys, tomllib; \
+  print(*tomllib.load(sys.stdin.buffer)["build-system"]["requires"], sep="\n")
+CPP_FILES = $(shell find include src python tests examples -name '*.[ch]pp')
+
+# These tests reach no kernel that the others miss, so they run for one instruction set only.
+NO_KERNELS := cli demo docs io layers picture
+
+.PHONY: module demo test test-interop lint bench wheel clean
+.NOTPARALLEL:
+
+module: build/module.stamp build/preset-$(PRESET).stamp
+	cmake --preset $(PRESET) --log-level=WARNING $(CMAKE_OPTIONS) >/dev/null
+	cmake --build --preset $(PRESET) --target argand_python
+
+demo: module
+	$(BIN)/argand demo $(KSPACE) -o out
+
+test: CMAKE_OPTIONS += -DARGAND_TESTS=ON
+test: build/test.stamp module
+	cmake --build --preset $(PRESET)
+	ctest --test-dir build/$(PRESET) --output-on-failure
+	for isa in $$($(BIN)/python -c 'import argand as ag; print(*{*ag.available_isas()} - {ag.isa()})'); do \
+	  export ARGAND_ISA=$$isa; echo "Again with ARGAND_ISA=$$isa"; \
+	  build/$(PRESET)/tests/cpp/argand_tests --gtest_brief=1 && \
+	  $(BIN)/pytest -q $(NO_KERNELS:%=--ignore-glob='*/test_%*') || exit; \
+	done
+	$(BIN)/pytest -q
+
+test-interop: module build/interop.stamp
+	PYTHONPATH=$(CURDIR)/python build/interop/bin/python -m pytest -q \
+	  $$(grep -lE 'torch|jax' tests/python/test_*.py)
+
+# mypy needs the module for its stubs. clang-tidy reads each kernel once, as built for AVX2.
+lint: build/lint.stamp build/test.stamp module
+	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	cmake --preset default -B build/lint -DARGAND_TARGETS=avx2 -DARGAND_TESTS=ON >/dev/null
+	@echo $(filter %.cpp,$(CPP_FILES)) | xargs -n 4 -P $$(nproc) $(BIN)/clang-tidy -p build/lint --quiet
+
+bench: module $(if $(PEERS_PYTHON),,build/peers.stamp)
+	$(BIN)/python benchmarks/run.py --peers $(or $(PEERS_PYTHON),build/peers/bin/python) $(ARGS)
+
+wheel: build/module.stamp
+	$(BIN)/pip wheel --no-deps --wheel-dir dist .
+
+clean:
+	rm -rf .venv build dist out python/argand/_core*
+
+# pythran stays outside the environment: only its xsimd headers are wanted, and it pins setuptools.
+# The editable install builds nothing. It brings the dependencies and the `argand` command.
+build/module.stamp: pyproject.toml
+	tools/install-packages g++ cmake ninja-build python3-dev python3-venv
+	$(PYTHON) -m venv .venv
+	mkdir -p build
+	$(BIN)/python -c '$(PRINT_REQUIRES)' <pyproject.toml >build/requires.txt
+	$(PIP) 'pip>=25.1' $$(grep -v pythran build/requires.txt)
+	$(PIP) --no-deps --upgrade --target build/pythran $$(grep pythran build/requires.txt)
+	$(PIP) --no-build-isolation -C wheel.cmake=false -C editable.mode=inplace --editable .
+	touch $@
+
+# Every preset links its module into python/argand, so another preset's must go.
+build/preset-%.stamp:
+	rm -f build/preset-*.stamp python/argand/_core.*.so
+	touch $@
+
+build/test.stamp: build/module.stamp
+	tools/install-packages libgtest-dev libeigen3-dev
+	$(PIP) --group test
+	touch $@
+
+build/lint.stamp: build/module.stamp
+	$(PIP) --group lint
+	touch $@
+
+build/interop.stamp: build/module.stamp
+	$(CONDA_TORCH) --prefix $(CURDIR)/build/interop \
+	  python=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+	build/interop/bin/pip install --quiet --group test jax pillow tqdm
+	touch $@
+
+build/peers.stamp: pyproject.toml
+	$(CONDA_TORCH) --prefix $(CURDIR)/build/peers python=3.12 numpy scipy
+	build/peers/bin/pip install --quiet --group peers
+	touch $@
