@@ -4,6 +4,13 @@
 
 #include "math/arithmetic.hpp"
 #include "math/comparison.hpp"
+#include "math/exponential.hpp"
+#include "math/hyperbolic.hpp"
 #include "math/integer.hpp"
+#include "math/inverse.hpp"
+#include "math/logarithm.hpp"
 #include "math/modulus.hpp"
+#include "math/phase.hpp"
+#include "math/power.hpp"
 #include "math/rounding.hpp"
+#include "math/special.hpp"

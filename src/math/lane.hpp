@@ -79,6 +79,12 @@ inline constexpr double ln2 = 0.69314718055994530942;
 inline constexpr double log2_e = 1.44269504088896340736;
 inline constexpr double log10_e = 0.43429448190325182765;
 
+/// What a constant loses in the precision of `R`, given what it lost as a double.
+template <class R>
+ARGAND_INLINE constexpr double tail_of(double constant, double double_tail) {
+  return (constant - static_cast<typename R::Scalar>(constant)) + double_tail;
+}
+
 template <RealLane R>
 ARGAND_INLINE R infinity() {
   return R::from_bits((2ULL * exponent_bias<R> + 1) << fraction_bits<R>);
@@ -129,6 +135,22 @@ ARGAND_INLINE MaskOf<R> is_zero(R x) {
 template <RealLane R>
 ARGAND_INLINE MaskOf<R> is_zero(Complex<R> z) {
   return R::from_bits(to_bits(z.re) | to_bits(z.im)) == 0;
+}
+
+/// c0 + c1 x + c2 x^2 + ...
+template <RealLane R>
+ARGAND_INLINE R polynomial(R /*x*/, double c0) {
+  return c0;
+}
+
+template <RealLane R, class... Rest>
+ARGAND_INLINE R polynomial(R x, double c0, double c1, Rest... rest) {
+  if constexpr (sizeof...(Rest) < 3) {
+    return mul_add(polynomial(x, c1, rest...), x, c0);
+  } else {
+    // Two terms at a step halve the chain of dependent instructions.
+    return mul_add(polynomial(x, rest...), x * x, mul_add(x, c1, c0));
+  }
 }
 
 /// A value held as an unevaluated sum, to about twice the precision.

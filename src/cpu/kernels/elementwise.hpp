@@ -14,24 +14,16 @@ ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW
 }  // namespace argand::math::careful
 
-namespace argand::math {  // PENDING
-#define ARGAND_ROW(name, ...) void name() = delete;
-ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
-#undef ARGAND_ROW
-}  // namespace argand::math
-
 namespace argand::cpu::ARGAND_TARGET {
 
 template <engine::Op op>
 struct Formula;
 
-#define ARGAND_ROW(name, ...)                                                 \
-  template <>                                                                 \
-  struct Formula<engine::Op::name> {                                          \
-    ARGAND_INLINE static auto fast(auto... x) -> decltype(math::name(x...)) { \
-      return math::name(x...);                                                \
-    }                                                                         \
-    static auto careful(auto... x) { return math::careful::name(x...); }      \
+#define ARGAND_ROW(name, ...)                                              \
+  template <>                                                              \
+  struct Formula<engine::Op::name> {                                       \
+    ARGAND_INLINE static auto fast(auto... x) { return math::name(x...); } \
+    static auto careful(auto... x) { return math::careful::name(x...); }   \
   };
 ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW

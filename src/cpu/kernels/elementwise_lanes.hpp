@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 #include <utility>
 
 #include "cpu/kernels/elementwise.hpp"
@@ -90,13 +92,6 @@ template <engine::Op op, class R, class... Operand>
   run_lanes<op, R, Operand...>(call, std::index_sequence_for<Operand...>{});
 }
 
-template <engine::Op op, class R, class... Operand>  // PENDING
-TileKernel pending() {
-  if constexpr (requires(Operand... x) { Formula<op>::fast(x...); })
-    return lane_kernel<op, R, Operand...>;
-  return nullptr;
-}
-
 /// The kernels of `D`, on `Value`s that are the lane `R` or complex numbers of it.
 template <DType D, class R, class Value>
 struct LaneKernels {
@@ -106,15 +101,15 @@ struct LaneKernels {
   static TileKernel find([[maybe_unused]] RealOperand real_operand) {
     constexpr engine::OpInfo row = engine::info(op);
     if constexpr (row.kinds.mixed && is_complex(D)) {
-      if (real_operand == RealOperand::first) return pending<op, R, R, Value>();
-      if (real_operand == RealOperand::second) return pending<op, R, Value, R>();
+      if (real_operand == RealOperand::first) return lane_kernel<op, R, R, Value>;
+      if (real_operand == RealOperand::second) return lane_kernel<op, R, Value, R>;
     }
     if constexpr (row.arity == 1) {
-      return pending<op, R, Value>();
+      return lane_kernel<op, R, Value>;
     } else if constexpr (row.arity == 2) {
-      return pending<op, R, Value, Value>();
+      return lane_kernel<op, R, Value, Value>;
     } else {
-      return pending<op, R, typename R::Mask, Value, Value>();
+      return lane_kernel<op, R, typename R::Mask, Value, Value>;
     }
   }
 };

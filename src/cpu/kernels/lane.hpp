@@ -9,9 +9,22 @@
 #include "math/lane.hpp"
 
 // The CPU's lane for the formulas in src/math: a few SIMD vectors, numbered by the pack `I`. Their
-// instructions alternate, which hides the latency of a long formula.
+// instructions alternate, which hides the latency of a long formula. The vectors are `mutable`
+// because GCC 12 keeps a const aggregate in memory, not in registers.
 
 namespace argand::cpu::ARGAND_TARGET {
+
+template <class T>
+ARGAND_INLINE xsimd::batch<T> blend(xsimd::batch_bool<T> mask, xsimd::batch<T> a,
+                                    xsimd::batch<T> b) {
+#if defined(__AVX2__) && !defined(__AVX512F__) && !defined(__clang__)
+  // GCC 12 puts a needless comparison before each of its own blends.
+  asm("vblendvps %3, %2, %1, %0" : "=x"(a.data) : "x"(b.data), "x"(a.data), "x"(mask.data));
+  return a;
+#else
+  return xsimd::select(mask, a, b);
+#endif
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ARGAND_LANE_OPERATOR(Result, Operand, symbol)                 \
@@ -38,7 +51,7 @@ struct LaneMask {
     return ((m.part[I].mask() << (I * Vector::size)) | ...);
   }
 
-  Vector part[sizeof...(I)];
+  mutable Vector part[sizeof...(I)];
 };
 
 template <class T, std::size_t... I>
@@ -60,7 +73,7 @@ struct LaneBits {
     return LaneBits(a.part[I] >> n...);
   }
 
-  Vector part[sizeof...(I)];
+  mutable Vector part[sizeof...(I)];
 };
 
 template <class T, std::size_t... I>
@@ -99,14 +112,20 @@ struct Lane {
     return Lane(xsimd::fma(a.part[I], b.part[I], c.part[I])...);
   }
   ARGAND_INLINE friend Lane select(Mask mask, Lane a, Lane b) {
-    return Lane(xsimd::select(mask.part[I], a.part[I], b.part[I])...);
+    return Lane(blend(mask.part[I], a.part[I], b.part[I])...);
   }
+#ifdef __x86_64__
+  // One instruction each. Of a NaN and a number, xsimd's functions give their first operand here.
   ARGAND_INLINE friend Lane lesser(Lane a, Lane b) {
-    return Lane(Vector(a.part[I].data < b.part[I].data ? a.part[I].data : b.part[I].data)...);
+    return Lane(xsimd::min(b.part[I], a.part[I])...);
   }
   ARGAND_INLINE friend Lane greater_of(Lane a, Lane b) {
-    return Lane(Vector(a.part[I].data > b.part[I].data ? a.part[I].data : b.part[I].data)...);
+    return Lane(xsimd::max(b.part[I], a.part[I])...);
   }
+#else
+  ARGAND_INLINE friend Lane lesser(Lane a, Lane b) { return select(a < b, a, b); }
+  ARGAND_INLINE friend Lane greater_of(Lane a, Lane b) { return select(a > b, a, b); }
+#endif
   ARGAND_INLINE friend Lane square_root(Lane x) { return Lane(xsimd::sqrt(x.part[I])...); }
   ARGAND_INLINE friend Lane round_down(Lane x) { return Lane(xsimd::floor(x.part[I])...); }
   ARGAND_INLINE friend Lane round_up(Lane x) { return Lane(xsimd::ceil(x.part[I])...); }
@@ -123,7 +142,7 @@ struct Lane {
     return Mask(xsimd::batch_bool_cast<T>(xsimd::bitwise_cast<Signed>(x.part[I]) < Signed{0})...);
   }
 
-  Vector part[sizeof...(I)];
+  mutable Vector part[sizeof...(I)];
 };
 
 #undef ARGAND_LANE_OPERATOR
