@@ -60,15 +60,10 @@ ARGAND_INLINE ReducedExponent<R> reduce_exponent(R x) {
   return {mul_add(n, -ln2_head<R>, x), n, to_bits(rounded)};
 }
 
-// These bring x within the reach of `reduce_exponent`, changing neither e^x nor a NaN.
+/// Brings x within the reach of `reduce_exponent`, changing neither e^x nor a NaN.
 template <RealLane R>
-ARGAND_INLINE R limit_below(R x) {
-  return greater_of(R(by_precision<R>(-170, -1400)), x);
-}
-
-template <RealLane R>
-ARGAND_INLINE R limit_above(R x) {
-  return lesser(R(by_precision<R>(90, 711)), x);
+ARGAND_INLINE R clamp_exponent(R x) {
+  return lesser(R(by_precision<R>(90, 711)), greater_of(R(by_precision<R>(-170, -1400)), x));
 }
 
 /// e^x - 1, for |x| <= ln(2) / 2.
@@ -77,11 +72,11 @@ ARGAND_INLINE R small_expm1(R x) {
   return mul_add(x * x, exp_tail(x), x);
 }
 
-/// e^x, for an x that is not far past overflow.
+/// e^x, for |x| up to `exp_limit`.
 template <RealLane R>
 ARGAND_INLINE R bounded_exp(R x) {
-  const ReducedExponent<R> reduced = reduce_exponent(limit_below(x));
-  return reduced.scale(small_expm1(reduced.rest()) + 1);
+  const ReducedExponent<R> reduced = reduce_exponent(x);
+  return (small_expm1(reduced.rest()) + 1) * reduced.power();
 }
 
 /// e^x - 1, for |x| up to `exp_limit`.
@@ -100,7 +95,7 @@ struct Exponentials {
 /// Both from one reduction, for x up to `exp_limit`.
 template <RealLane R>
 ARGAND_INLINE Exponentials<R> exponentials(R x) {
-  const ReducedExponent<R> reduced = reduce_exponent(limit_below(x));
+  const ReducedExponent<R> reduced = reduce_exponent(clamp_exponent(x));
   const R small = small_expm1(reduced.rest());
   const R power = reduced.scale(1);
   return {reduced.scale(small + 1), mul_add(small, power, power - 1)};
@@ -108,7 +103,8 @@ ARGAND_INLINE Exponentials<R> exponentials(R x) {
 
 template <RealLane R>
 ARGAND_INLINE R exp(R x) {
-  return bounded_exp(limit_above(x));
+  const ReducedExponent<R> reduced = reduce_exponent(clamp_exponent(x));
+  return reduced.scale(small_expm1(reduced.rest()) + 1);
 }
 
 template <RealLane R>
@@ -118,10 +114,12 @@ ARGAND_INLINE GuardedReal<R> expm1(R x) {
 
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> exp(Complex<R> z) {
-  const auto [unit, usual] = cis(z.im);
   // An imaginary exponent is common, and e^0 is exactly 1.
-  if (all(z.re == 0)) return {unit, usual};
-  return {multiply(bounded_exp(z.re), unit), usual & (z.re < exp_limit<R>)};
+  if (all(z.re == 0)) return cis(z.im);
+  const auto tame = (abs(z.re) < exp_limit<R>)&is_reducible(z.im);
+  if (all(tame)) [[likely]]
+    return {multiply(bounded_exp(z.re), cis(z.im).value), tame};
+  return {multiply(exp(z.re), cis(z.im).value), (z.re < exp_limit<R>)&is_reducible(z.im)};
 }
 
 template <RealLane R>

@@ -9,7 +9,7 @@
 //   + - * /, comparisons     as IEEE 754 has them. A comparison gives an `R::Mask`
 //   R::Mask                  & | ^ !, `any(m)`, `all(m)` and `select(m, a, b)`
 //   R::Bits                  unsigned integers of the same width, with + - & | ^ << >>
-//   to_bits(x), R::from_bits(bits), sign_set(x)
+//   to_bits(x), R::from_bits(bits), sign_set(x), select_by_sign(x, if_set, if_clear)
 //   mul_add(a, b, c)         a * b + c
 //   lesser(a, b)             a < b ? a : b, and so b if either is NaN. `greater_of` is its like
 //   square_root(x), round_down(x), round_up(x), round_even(x)

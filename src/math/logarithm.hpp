@@ -85,17 +85,27 @@ ARGAND_INLINE R logarithm(R x) {
   return with_log_edges(x, logarithm<base>(split));
 }
 
+/// The binade of a moderate |z|^2. Near the unit circle its excess cancels, so the larger square is
+/// taken exactly.
+template <RealLane R>
+ARGAND_INLINE Binade<R> binade_of_norm(Complex<R> z) {
+  Binade<R> split = binade(norm(z));
+  const R minor = lesser(abs(z.re), abs(z.im));
+  const R major = greater_of(abs(z.im), abs(z.re));
+  const auto [head, tail] = exact_product(major, major);
+  const R unit = split.inverse_power;
+  split.excess = mul_add(tail, unit, mul_add(minor * unit, minor, mul_add(head, unit, -1)));
+  return split;
+}
+
 template <Base base, RealLane R>
 ARGAND_INLINE GuardedComplex<R> logarithm(Complex<R> z) {
+  const auto usual = is_moderate(norm(z));
+  if (all(usual)) [[likely]] {
+    return {{logarithm<base>(binade_of_norm(z)) * 0.5, phase(z.im, z.re) * log_of_e<base>}, usual};
+  }
   const Moderated<R> scaled = moderate(z);
-  Binade<R> split = binade(scaled.norm);
-  // Near the unit circle |z|^2 - 1 cancels, so the larger square is taken exactly.
-  const R major = greater_of(abs(scaled.z.re), abs(scaled.z.im));
-  const R minor = lesser(abs(scaled.z.re), abs(scaled.z.im));
-  const Extended<R> square = exact_product(major, major);
-  const R unit = split.inverse_power;
-  split.excess =
-      mul_add(square.tail, unit, mul_add(minor * unit, minor, mul_add(square.head, unit, -1)));
+  Binade<R> split = binade_of_norm(scaled.z);
   split.exponent = mul_add(scaled.exponent, 2, split.exponent);
   const R re = select(scaled.norm == 0, -infinity<R>(), logarithm<base>(split) * 0.5);
   return {{re, phase(z.im, z.re) * log_of_e<base>}, scaled.norm < infinity<R>()};
@@ -134,7 +144,7 @@ template <RealLane R>
 ARGAND_INLINE R logaddexp(R a, R b) {
   // Equal infinities have no difference.
   const R gap = select(a == b, R(0), -abs(a - b));
-  return greater_of(a, b) + bounded_log1p(bounded_exp(gap));
+  return greater_of(a, b) + bounded_log1p(exp(gap));
 }
 
 namespace careful {

@@ -78,9 +78,9 @@ ARGAND_INLINE Circular<R> circular(ReducedAngle<R> angle) {
   const R sin = mul_add(x, mul_add(square, sin_tail(square), 0), x);
   const auto odd_quarter = angle.quarters << sign_position<R>;
   const auto second_half = angle.quarters << (sign_position<R> - 1);
-  const auto swap = sign_set(R::from_bits(odd_quarter));
-  return {flip_sign(select(swap, sin, cos), second_half ^ odd_quarter),
-          flip_sign(select(swap, cos, sin), second_half), -(square * curve)};
+  const R swap = R::from_bits(odd_quarter);
+  return {flip_sign(select_by_sign(swap, sin, cos), second_half ^ odd_quarter),
+          flip_sign(select_by_sign(swap, cos, sin), second_half), -(square * curve)};
 }
 
 template <RealLane R>
@@ -133,7 +133,7 @@ ARGAND_INLINE R acute_phase(R y, R x) {
 template <RealLane R>
 ARGAND_INLINE R phase(R y, R x) {
   const R acute = acute_phase(y, x);
-  return flip_sign(select(sign_set(x), pi - acute, acute), y);
+  return flip_sign(select_by_sign(x, pi - acute, acute), y);
 }
 
 template <RealLane R>
@@ -149,7 +149,7 @@ ARGAND_INLINE R atan(R x) {
 
 template <RealLane R>
 ARGAND_INLINE R angle(R x) {
-  return select(isnan(x), x, select(sign_set(x), R(pi), R(0)));
+  return select(isnan(x), x, select_by_sign(x, R(pi), R(0)));
 }
 
 template <RealLane R>

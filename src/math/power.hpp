@@ -38,7 +38,7 @@ ARGAND_INLINE Extended<R> extended_log(R x) {
 /// Rounds in effect only once, so that a representable power comes out exactly.
 template <RealLane R>
 ARGAND_INLINE R extended_exp(Extended<R> x) {
-  const ReducedExponent<R> reduced = reduce_exponent(limit_above(limit_below(x.head)));
+  const ReducedExponent<R> reduced = reduce_exponent(clamp_exponent(x.head));
   const auto [rest, rest_tail] = exact_sum(reduced.head, mul_add(reduced.n, -ln2_tail<R>, x.tail));
   const Extended<R> linear = exact_sum(R(1), rest);
   const R tail = mul_add(rest * rest, exp_tail(rest), mul_add(rest_tail, linear.head, linear.tail));

@@ -15,7 +15,7 @@ namespace argand::math {
 
 template <RealLane R>
 ARGAND_INLINE R sigmoid(R x) {
-  const R decay = bounded_exp(-abs(x));
+  const R decay = exp(-abs(x));
   return select(x < 0, decay, R(1)) / (decay + 1);
 }
 
@@ -93,7 +93,7 @@ namespace careful {
 
 ARGAND_OUTLINE Number sigmoid(Number z) {
   const double decay = exp(-fabs(z.re));
-  if (decay == 0 && !is_finite(z.im)) return {z.re < 0 ? 0.0 : 1.0, 0};
+  if (is_infinite(z.re) && !is_finite(z.im)) return {z.re < 0 ? 0.0 : 1.0, 0};
   const double drop = expm1(-fabs(z.re));
   const Number unit = cis(z.im);
   const double lift = unit.re < -0.5 ? unit.im * unit.im / (1 - unit.re) : 1 + unit.re;

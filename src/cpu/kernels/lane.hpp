@@ -14,18 +14,6 @@
 
 namespace argand::cpu::ARGAND_TARGET {
 
-template <class T>
-ARGAND_INLINE xsimd::batch<T> blend(xsimd::batch_bool<T> mask, xsimd::batch<T> a,
-                                    xsimd::batch<T> b) {
-#if defined(__AVX2__) && !defined(__AVX512F__) && !defined(__clang__)
-  // GCC 12 puts a needless comparison before each of its own blends.
-  asm("vblendvps %3, %2, %1, %0" : "=x"(a.data) : "x"(b.data), "x"(a.data), "x"(mask.data));
-  return a;
-#else
-  return xsimd::select(mask, a, b);
-#endif
-}
-
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ARGAND_LANE_OPERATOR(Result, Operand, symbol)                 \
   ARGAND_INLINE friend Result operator symbol(Operand a, Operand b) { \
@@ -111,9 +99,30 @@ struct Lane {
   ARGAND_INLINE friend Lane mul_add(Lane a, Lane b, Lane c) {
     return Lane(xsimd::fma(a.part[I], b.part[I], c.part[I])...);
   }
+#if defined(__AVX2__) && !defined(__AVX512F__) && !defined(__clang__)
   ARGAND_INLINE friend Lane select(Mask mask, Lane a, Lane b) {
-    return Lane(blend(mask.part[I], a.part[I], b.part[I])...);
+    return Lane(blend(mask.part[I].data, a.part[I], b.part[I])...);
   }
+  ARGAND_INLINE friend Lane select_by_sign(Lane sign, Lane a, Lane b) {
+    return Lane(blend(sign.part[I].data, a.part[I], b.part[I])...);
+  }
+  /// GCC 12 puts a needless comparison before each of its own blends.
+  ARGAND_INLINE static Vector blend(auto sign, Vector a, Vector b) {
+    if constexpr (sizeof(T) == 4) {
+      asm("vblendvps %3, %2, %1, %0" : "=x"(a.data) : "x"(b.data), "x"(a.data), "x"(sign));
+    } else {
+      asm("vblendvpd %3, %2, %1, %0" : "=x"(a.data) : "x"(b.data), "x"(a.data), "x"(sign));
+    }
+    return a;
+  }
+#else
+  ARGAND_INLINE friend Lane select(Mask mask, Lane a, Lane b) {
+    return Lane(xsimd::select(mask.part[I], a.part[I], b.part[I])...);
+  }
+  ARGAND_INLINE friend Lane select_by_sign(Lane sign, Lane a, Lane b) {
+    return select(sign_set(sign), a, b);
+  }
+#endif
 #ifdef __x86_64__
   // One instruction each. Of a NaN and a number, xsimd's functions give their first operand here.
   ARGAND_INLINE friend Lane lesser(Lane a, Lane b) {
