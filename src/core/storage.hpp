@@ -20,7 +20,7 @@ class MemoryOwner {
 };
 
 /// The bytes behind one or more tensors.
-class Storage {
+class Storage : public std::enable_shared_from_this<Storage> {
  public:
   /// Memory of our own. None is taken until `allocate`, so a fused temporary never needs any.
   Storage(std::int64_t bytes, Device device) : bytes_(bytes), device_(device) {}
@@ -33,6 +33,7 @@ class Storage {
   std::int64_t bytes() const { return bytes_; }
   Device device() const { return device_; }
   bool is_foreign() const { return owner_ != nullptr; }
+  bool owns_memory() const { return buffer_.data() != nullptr; }
 
   void allocate() {
     if (data_ != nullptr) return;
@@ -40,7 +41,7 @@ class Storage {
     data_ = buffer_.data();
   }
 
-  /// Allocates by taking over the memory of `donor`, which is our own and of the same size. The
+  /// Allocates by taking over the memory of `donor`, which owns it and is of the same size. The
   /// donor's `data()` stays valid for as long as this storage lives.
   void allocate_from(Storage& donor) {
     buffer_ = std::move(donor.buffer_);

@@ -34,6 +34,13 @@ inline constexpr int max_arity = 3;
 
 enum class ResultRule : std::uint8_t { same, real, complex, boolean };
 
+/// The dtype that an op gives for operands of `dtype`.
+inline DType result_type(ResultRule rule, DType dtype) {
+  if (rule == ResultRule::same) return dtype;
+  if (rule == ResultRule::boolean) return DType::bool_;
+  return rule == ResultRule::real ? real_type(dtype) : complex_type(dtype);
+}
+
 /// The kinds column of the op table.
 struct Kinds {
   constexpr explicit Kinds(std::string_view letters)

@@ -1,0 +1,228 @@
+#include "engine/queue.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "argand/fuse.hpp"
+#include "core/fail.hpp"
+#include "core/host_lock.hpp"
+#include "engine/program_builder.hpp"
+#include "engine/schedule.hpp"
+
+namespace argand {
+namespace engine {
+namespace {
+
+/// Bounds the scheduler's time and the memory that a queue keeps alive.
+constexpr std::size_t max_queued_steps = 128;
+
+using Storages = std::vector<std::shared_ptr<Storage>>;
+
+template <class Function>
+void for_each_input(const Step& step, Function function) {
+  for (int i = 0; i < step.arity; ++i) {
+    if (step.inputs[i].storage != nullptr) function(*step.inputs[i].storage);
+  }
+}
+
+void require_values(const Storage& storage) {
+  if (storage.lost) fail("fuse", "this tensor has no values, because the fused work for it failed");
+}
+
+/// Its owner adds to it, and any thread that needs one of its results may run it.
+class Queue {
+ public:
+  /// Returns false, having done nothing, if another thread's queue must run first.
+  bool try_push(const Step& step) {
+    const auto lock = acquire();
+    bool clear = !step.overwrites() || holds_all_uses(*step.output.storage);
+    for_each_input(step,
+                   [&](Storage& input) { clear &= input.queued_writes == 0 || writes(input); });
+    if (!clear) return false;
+    steps_.push_back(step);
+    Holds& holds = holds_.emplace_back();
+    for (int i = 0; i < step.arity; ++i) {
+      if (step.inputs[i].storage != nullptr) holds[i] = step.inputs[i].storage->shared_from_this();
+    }
+    holds.back() = step.output.storage->shared_from_this();
+    for_each_input(step, [](Storage& input) { ++input.queued_reads; });
+    ++step.output.storage->queued_writes;
+    full_ = steps_.size() >= max_queued_steps;
+    return true;
+  }
+
+  bool full() const { return full_; }
+
+  void run() {
+    // Dropping foreign memory can run its owner's code, which must not find the queue locked.
+    Storages foreign;
+    const auto lock = acquire();
+    if (steps_.empty()) return;
+    try {
+      run_fused(steps_, [&](int step) { release(step, foreign); });
+    } catch (...) {
+      for (int step = 0; step < std::ssize(steps_); ++step) {
+        if (holds_[step].back() == nullptr) continue;
+        if (steps_[step].output_is_new) steps_[step].output.storage->lost = true;
+        release(step, foreign);
+      }
+      clear();
+      throw;
+    }
+    clear();
+  }
+
+ private:
+  /// A step's input storages, then its output's.
+  using Holds = std::array<std::shared_ptr<Storage>, max_arity + 1>;
+
+  std::unique_lock<std::mutex> acquire() {
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) {
+      // The thread that runs the queue may be waiting for the host lock.
+      const WithoutHostLock unlocked;
+      lock.lock();
+    }
+    return lock;
+  }
+
+  bool writes(const Storage& storage) const {
+    return std::any_of(steps_.rbegin(), steps_.rend(),
+                       [&](const Step& step) { return step.output.storage == &storage; });
+  }
+
+  bool holds_all_uses(const Storage& storage) const {
+    int others = storage.queued_reads + storage.queued_writes;
+    for (auto step = steps_.rbegin(); others > 0 && step != steps_.rend(); ++step) {
+      for_each_input(*step, [&](Storage& input) { others -= &input == &storage ? 1 : 0; });
+      others -= step->output.storage == &storage ? 1 : 0;
+    }
+    return others == 0;
+  }
+
+  void release(int step, Storages& foreign) {
+    for_each_input(steps_[step], [](Storage& input) { --input.queued_reads; });
+    --steps_[step].output.storage->queued_writes;
+    for (std::shared_ptr<Storage>& storage : holds_[step]) {
+      if (storage != nullptr && storage->is_foreign()) foreign.push_back(storage);
+      storage.reset();
+    }
+  }
+
+  void clear() {
+    steps_.clear();
+    holds_.clear();
+  }
+
+  std::mutex mutex_;
+  std::vector<Step> steps_;
+  std::vector<Holds> holds_;
+  bool full_ = false;  ///< As of the owner's last push.
+};
+
+/// Every thread's queue.
+class Queues {
+ public:
+  static Queues& instance() {
+    // Never destroyed: threads may outlive it.
+    static auto* const queues = new Queues;
+    return *queues;
+  }
+
+  /// A queue that no thread owns. One that a finished thread left is reused.
+  std::shared_ptr<Queue> claim() {
+    const std::lock_guard lock(mutex_);
+    for (const std::shared_ptr<Queue>& queue : queues_) {
+      if (queue.use_count() == 1) return queue;
+    }
+    return queues_.emplace_back(std::make_shared<Queue>());
+  }
+
+  void run_all() {
+    std::unique_lock lock(mutex_);
+    const std::vector<std::shared_ptr<Queue>> queues = queues_;
+    lock.unlock();
+    for (const std::shared_ptr<Queue>& queue : queues) queue->run();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Queue>> queues_;
+};
+
+Queue& this_threads_queue() {
+  thread_local const std::shared_ptr<Queue> queue = Queues::instance().claim();
+  return *queue;
+}
+
+thread_local int fuse_depth = 0;
+
+void run_now(const Step& step) {
+  for_each_input(step, [](Storage& input) { settle(input, false); });
+  if (step.overwrites()) settle(*step.output.storage, true);
+  step.output.storage->allocate();
+  ProgramBuilder builder(step);
+  const Value value = builder.add(step);
+  if (step.kind != StepKind::reduce) builder.store(step.output, value);
+  builder.run();
+}
+
+void enqueue(const Step& step) {
+  // Memory that another library can write is never read late, nor written late where it can read.
+  bool exposed = step.output.storage->is_exposed();
+  require_values(*step.output.storage);
+  for_each_input(step, [&](Storage& input) {
+    require_values(input);
+    exposed |= input.is_exposed();
+  });
+  Queue& queue = this_threads_queue();
+  while (!queue.try_push(step)) Queues::instance().run_all();
+  if (exposed || queue.full()) queue.run();
+}
+
+}  // namespace
+
+void submit(const Step& step) {
+  if (step.overwrites()) ++step.output.storage->version;
+  if (fuse_depth > 0 && !refuses_nan(step.output.dtype) && !refuses_nan(step.result)) {
+    enqueue(step);
+  } else {
+    run_now(step);
+  }
+}
+
+void begin_fusing() { ++fuse_depth; }
+
+void end_fusing() {
+  if (fuse_depth == 0) fail("fuse", "this thread is ending a scope that it did not begin");
+  if (--fuse_depth == 0) run_queue();
+}
+
+void run_queue() { this_threads_queue().run(); }
+
+void settle(Storage& storage, bool reads_too) {
+  const auto is_queued = [&] {
+    return storage.queued_writes > 0 || (reads_too && storage.queued_reads > 0);
+  };
+  if (is_queued()) run_queue();
+  if (is_queued()) Queues::instance().run_all();
+  require_values(storage);
+}
+
+}  // namespace engine
+
+Fuse::Fuse() : exceptions_at_start_(std::uncaught_exceptions()) { engine::begin_fusing(); }
+
+Fuse::~Fuse() noexcept(false) {
+  // The ops before an exception take effect, as they would have without fusion.
+  try {
+    engine::end_fusing();
+  } catch (const std::exception&) {
+    if (std::uncaught_exceptions() == exceptions_at_start_) throw;
+  }
+}
+
+}  // namespace argand

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/storage.hpp"
+
+// Each thread has a queue of steps. `submit`, in step.hpp, fills it.
+
+namespace argand::engine {
+
+/// The two ends of a `Fuse` scope, for callers whose scopes are not C++ blocks.
+void begin_fusing();
+void end_fusing();
+
+/// Runs this thread's queue.
+void run_queue();
+
+/// Runs the queue, of any thread, that is to write `storage`, and with `reads_too` those that are
+/// to read it. Throws if its values were lost to an earlier failure.
+void settle(Storage& storage, bool reads_too);
+
+}  // namespace argand::engine
