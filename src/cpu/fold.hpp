@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "argand/dtype.hpp"
+#include "cpu/isa.hpp"
+#include "engine/op.hpp"
+
+namespace argand::cpu {
+
+/// A reduction's kernels on dense arrays of real scalars. They touch nothing past the given sizes.
+struct FoldKernels {
+  /// Reduces the middle axis of an (outer, length, inner) array. `out` may be `in`.
+  void (*fold)(std::byte* out, const std::byte* in, std::int64_t outer, std::int64_t length,
+               std::int64_t inner);
+  /// Combines `a` and `b`, element by element. `out` may be either.
+  void (*combine)(std::byte* out, const std::byte* a, const std::byte* b, std::int64_t count);
+  /// For floating sums, and otherwise null. Returns whether every quotient is finite.
+  bool (*divide)(std::byte* out, const std::byte* in, std::int64_t count, double divisor);
+};
+
+/// `op` is `maximum` or `minimum` on any real compute type, or `add` on one of floats or 64 bits.
+ARGAND_PER_TARGET(FoldKernels find_fold_kernels(engine::Op op, DType dtype))
+
+}  // namespace argand::cpu

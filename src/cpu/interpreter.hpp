@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "cpu/tile_code.hpp"
+#include "cpu/tiling.hpp"
+#include "engine/program.hpp"
+
+namespace argand::cpu {
+
+/// A program with all that was planned for it.
+struct Plan {
+  const engine::Program* program = nullptr;
+  Tiling tiling;
+  TileCode code;
+};
+
+/// Runs a plan's boxes: gathers the inputs that are not contiguous, calls the kernels tile by tile,
+/// and scatters the outputs that are not contiguous. Each thread has one, whose scratch it reuses.
+class Interpreter {
+ public:
+  /// This thread's interpreter, made ready for `plan`.
+  static Interpreter& start(const Plan& plan);
+
+  void run(const Box& box);
+
+  /// A value that is stored or reduced, over the box just run. It is one element if it is uniform.
+  const std::byte* elements(engine::Value value) const { return cursors_[value].first; }
+
+ private:
+  struct Cursor {
+    std::byte* first;
+    std::int64_t step;  ///< Bytes per element, or 0 if every tile is in the same place.
+    /// Where in a tensor the scratch at `first` was last filled from. A broadcast input is
+    /// gathered again only when that changes.
+    std::byte* source;
+  };
+  struct alignas(64) CacheLine {
+    std::byte bytes[64];
+  };
+
+  void load(const Box& box);
+  void run_last_block(std::int64_t start, std::int64_t count);
+  void run_calls(const std::vector<Call>& calls, std::int64_t start, std::int64_t count);
+  void store(const Box& box);
+  std::byte* address(int port, const Box& box) const;
+  std::byte* scratch(std::int64_t offset) { return scratch_.data()->bytes + offset; }
+
+  const Plan* plan_ = nullptr;
+  Shape last_extents_;
+  std::vector<Cursor> cursors_;
+  std::vector<CacheLine> scratch_;
+};
+
+}  // namespace argand::cpu

@@ -1,0 +1,198 @@
+#include "cpu/fold.hpp"
+
+#include <type_traits>
+
+#include "cpu/kernels/vector.hpp"
+
+namespace argand::cpu::ARGAND_TARGET {
+namespace {
+
+using namespace generic;
+
+// Each works alike on scalars and on vectors.
+struct Add {
+  template <class P>
+  static P of(P a, P b) {
+    return a + b;
+  }
+};
+// NOLINTBEGIN(misc-redundant-expression): `a != a` lets a NaN through from either side.
+struct Maximum {
+  template <class P>
+  static P of(P a, P b) {
+    return a != a ? a : (a > b ? a : b);
+  }
+};
+struct Minimum {
+  template <class P>
+  static P of(P a, P b) {
+    return a != a ? a : (a < b ? a : b);
+  }
+};
+// NOLINTEND(misc-redundant-expression)
+
+template <class T, class Combine>
+struct Folder {
+  static constexpr int width = register_bytes / sizeof(T);
+
+  /// `Lanes` scalars that are loaded and combined together.
+  template <int Lanes>
+  using Pack = std::conditional_t<Lanes == 1, T, Vector<T, Lanes * sizeof(T)>>;
+
+  /// The next pack to try when one is too wide. Those under 16 bytes pay only for floats.
+  static constexpr int narrower(int lanes) {
+    return lanes * sizeof(T) > 16 || std::is_floating_point_v<T> ? lanes / 2 : 1;
+  }
+
+  template <int Count, class P>
+  [[gnu::always_inline]] static P full_tree(const T* in, std::int64_t stride) {
+    if constexpr (Count == 1) {
+      return load_unaligned<P>(in);
+    } else {
+      return Combine::of(full_tree<Count / 2, P>(in, stride),
+                         full_tree<Count / 2, P>(in + Count / 2 * stride, stride));
+    }
+  }
+
+  /// Combines `count` packs, `stride` apart, in trees of eight. A box holds few of them.
+  template <class P>
+  [[gnu::always_inline]] static P tree(const T* in, std::int64_t count, std::int64_t stride) {
+    P total = load_unaligned<P>(in);
+    std::int64_t done = 1;
+    for (; (count - done) % 8 != 0; ++done)
+      total = Combine::of(total, load_unaligned<P>(in + done * stride));
+    for (; done < count; done += 8)
+      total = Combine::of(total, full_tree<8, P>(in + done * stride, stride));
+    return total;
+  }
+
+  /// Reduces `Lanes` partial results, and the `count % Lanes` scalars at `rest`, to `Inner`
+  /// results.
+  template <int Inner, int Lanes>
+  [[gnu::always_inline]] static Pack<Inner> halve(Pack<Lanes> partial, const T* rest,
+                                                  std::int64_t count) {
+    if constexpr (Lanes == Inner) {
+      return partial;
+    } else {
+      constexpr int half = Lanes / 2;
+      Pack<half> halves[2];
+      __builtin_memcpy(halves, &partial, sizeof partial);
+      Pack<half> total = Combine::of(halves[0], halves[1]);
+      if ((count & half) != 0) {
+        total = Combine::of(total, load_unaligned<Pack<half>>(rest));
+        rest += half;
+      }
+      return halve<Inner, half>(total, rest, count);
+    }
+  }
+
+  /// Rows of `count` scalars, each reduced to `Inner` interleaved results.
+  template <int Inner, int Lanes = width>
+  static void fold_rows(T* out, const T* in, std::int64_t rows, std::int64_t count) {
+    if constexpr (Lanes > Inner) {
+      if (count < Lanes) return fold_rows<Inner, narrower(Lanes)>(out, in, rows, count);
+    }
+    const std::int64_t packs = count / Lanes;
+    for (std::int64_t row = 0; row < rows; ++row, in += count) {
+      const auto partial = tree<Pack<Lanes>>(in, packs, Lanes);
+      store_unaligned(out + row * Inner, halve<Inner, Lanes>(partial, in + packs * Lanes, count));
+    }
+  }
+
+  /// Reduces down the columns from `first` on, in the widest packs that fit.
+  template <int Lanes = width>
+  [[gnu::always_inline]] static void fold_columns(T* out, const T* in, std::int64_t length,
+                                                  std::int64_t inner, std::int64_t first = 0) {
+    for (; first + Lanes <= inner; first += Lanes) {
+      store_unaligned(out + first, tree<Pack<Lanes>>(in + first, length, inner));
+    }
+    if constexpr (Lanes > 1) fold_columns<narrower(Lanes)>(out, in, length, inner, first);
+  }
+
+  [[gnu::noinline]] static void fold_planes(T* out, const T* in, std::int64_t outer,
+                                            std::int64_t length, std::int64_t inner) {
+    for (std::int64_t i = 0; i < outer; ++i) {
+      fold_columns(out + i * inner, in + i * length * inner, length, inner);
+    }
+  }
+
+  /// Long narrow columns: `width` rows at a time count as one wide row.
+  static void fold_narrow_plane(T* out, const T* in, std::int64_t length, std::int64_t inner) {
+    T partial[2 * width * width];
+    const std::int64_t rest = length % width;
+    fold_planes(partial, in, 1, length / width, width * inner);
+    __builtin_memcpy(partial + width * inner, in + (length - rest) * inner,
+                     rest * inner * sizeof(T));
+    fold_planes(out, partial, 1, width + rest, inner);
+  }
+
+  static void fold(std::byte* out_bytes, const std::byte* in_bytes, std::int64_t outer,
+                   std::int64_t length, std::int64_t inner) {
+    auto* out = reinterpret_cast<T*>(out_bytes);
+    const auto* in = reinterpret_cast<const T*>(in_bytes);
+    if (inner == 1) return fold_rows<1>(out, in, outer, length);
+    if constexpr (std::is_same_v<Combine, Add>) {
+      if constexpr (std::is_floating_point_v<T>) {
+        if (inner == 2) return fold_rows<2>(out, in, outer, 2 * length);
+      }
+    }
+    if (inner >= width || length < 4 * width) return fold_planes(out, in, outer, length, inner);
+    for (std::int64_t i = 0; i < outer; ++i) {
+      fold_narrow_plane(out + i * inner, in + i * length * inner, length, inner);
+    }
+  }
+
+  /// Calls `body(a pack, its byte offset)` over `count` scalars.
+  [[gnu::always_inline]] static void for_each_pack(std::int64_t count, auto body) {
+    std::int64_t i = 0;
+    for (; i + width <= count; i += width) body(Pack<width>{}, i * sizeof(T));
+    for (; i < count; ++i) body(T{}, i * sizeof(T));
+  }
+
+  static void combine(std::byte* out, const std::byte* a, const std::byte* b, std::int64_t count) {
+    for_each_pack(count, [=]<class P>(P, std::size_t at) {
+      store_unaligned(out + at, Combine::of(load_unaligned<P>(a + at), load_unaligned<P>(b + at)));
+    });
+  }
+
+  static bool divide(std::byte* out, const std::byte* in, std::int64_t count, double divisor) {
+    // Only a finite value times 0 is 0.
+    Pack<width> zeros{};
+    for_each_pack(count, [&]<class P>(P, std::size_t at) {
+      P value = load_unaligned<P>(in + at);
+      if (divisor != 1) value /= static_cast<T>(divisor);
+      store_unaligned(out + at, value);
+      zeros += value * 0;
+    });
+    T total;
+    fold_rows<1>(&total, reinterpret_cast<const T*>(&zeros), 1, width);
+    return total == 0;
+  }
+
+  static constexpr FoldKernels kernels{fold, combine, nullptr};
+};
+
+template <class T>
+FoldKernels kernels_for(engine::Op op) {
+  if (op == engine::Op::maximum) return Folder<T, Maximum>::kernels;
+  if (op == engine::Op::minimum) return Folder<T, Minimum>::kernels;
+  if constexpr (std::is_floating_point_v<T>) {
+    return {Folder<T, Add>::fold, Folder<T, Add>::combine, Folder<T, Add>::divide};
+  } else {
+    // Unsigned sums wrap as signed ones must.
+    return Folder<std::uint64_t, Add>::kernels;
+  }
+}
+
+}  // namespace
+
+FoldKernels find_fold_kernels(engine::Op op, DType dtype) {
+  return visit_dtype(dtype, [op]<class T>(std::type_identity<T>) -> FoldKernels {
+    if constexpr (std::is_arithmetic_v<T>) {
+      return kernels_for<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>(op);
+    }
+    return {};
+  });
+}
+
+}  // namespace argand::cpu::ARGAND_TARGET

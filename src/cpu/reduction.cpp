@@ -1,0 +1,213 @@
+#include "cpu/reduction.hpp"
+
+#include <atomic>
+#include <cmath>
+#include <vector>
+
+#include "argand/runtime.hpp"
+#include "core/allocator.hpp"
+#include "core/layout.hpp"
+#include "core/parallel.hpp"
+#include "cpu/box_copy.hpp"
+#include "cpu/cascade.hpp"
+
+namespace argand::cpu {
+namespace {
+
+using engine::Instruction;
+
+constexpr std::int64_t boxes_per_leaf = 8;
+
+template <class T>
+void replace_non_finite(std::byte* values, const std::byte* replacements, std::int64_t count) {
+  auto* old = reinterpret_cast<T*>(values);
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (!std::isfinite(old[i])) old[i] = reinterpret_cast<const T*>(replacements)[i];
+  }
+}
+
+/// The work is cut into tasks, each a segment of the boxes behind one box of results. Complex
+/// values are summed as pairs of real scalars.
+class Reduction {
+ public:
+  Reduction(const Plan& plan, std::int64_t grain)
+      : plan_(plan), tiling_(plan.tiling), grain_(grain) {
+    static const auto find_fold_kernels = ARGAND_DISPATCH(find_fold_kernels);
+    for (const Instruction& instruction : plan.program->instructions) {
+      if (instruction.code != engine::Code::reduce) continue;
+      outputs_.push_back(
+          {&instruction, find_fold_kernels(instruction.op, real_type(instruction.dtype))});
+      dtype_ = instruction.dtype;
+    }
+    for (int axis = 0; axis < plan.program->shape.size(); ++axis) {
+      if (tiling_.is_reduced(axis)) terms_ *= static_cast<double>(plan.program->shape[axis]);
+    }
+    result_bytes_ = result_extents(tiling_.extents()).product() * itemsize(dtype_);
+    results_ = tiling_.box_count() / tiling_.boxes_per_result();
+    segment_boxes_ = boxes_per_leaf;
+    const std::int64_t enough_tasks = tiling_.box_count() < 2 * grain ? 1 : 8 * num_threads();
+    while (segments() > 1 && results_ * segments() >= 2 * enough_tasks) segment_boxes_ *= 2;
+  }
+
+  void run() {
+    run_pass();
+    if (!non_finite_) return;
+    // A sum can overflow on its way to a finite result, and a mean's sum can itself. Terms scaled
+    // down by their number cannot. That would lose the smallest ones, so it is only a second try.
+    scale_ = std::ldexp(1.0, std::ilogb(terms_) + 1);
+    run_pass();
+  }
+
+ private:
+  struct Output {
+    const Instruction* instruction;
+    FoldKernels kernels;
+  };
+
+  std::int64_t segments() const { return ceil_div(tiling_.boxes_per_result(), segment_boxes_); }
+  std::int64_t scalars(std::int64_t elements) const {
+    return is_complex(dtype_) ? 2 * elements : elements;
+  }
+  std::int64_t box_bytes() const { return tiling_.extents().product() * itemsize(dtype_); }
+
+  Shape result_extents(Shape extents) const {
+    for (int axis = 0; axis < extents.size(); ++axis) {
+      if (tiling_.is_reduced(axis)) extents[axis] = 1;
+    }
+    return extents;
+  }
+
+  Cascade cascade(const Output& output, std::byte* stack, const Box& box, std::int64_t leaf) const {
+    const std::int64_t count = result_extents(box.extents).product();
+    return {output.kernels, stack, scalars(count), count * itemsize(dtype_), leaf};
+  }
+
+  std::byte* segment_result(std::int64_t task, std::int64_t output) const {
+    return segment_results_.data() + (task * std::ssize(outputs_) + output) * result_bytes_;
+  }
+
+  void run_pass() {
+    const std::int64_t tasks = results_ * segments();
+    if (segments() > 1) segment_results_ = Buffer(tasks * std::ssize(outputs_) * result_bytes_);
+    const std::int64_t task_boxes = std::min(segment_boxes_, tiling_.boxes_per_result());
+    parallel_for(tasks, ceil_div(grain_, task_boxes),
+                 [&](std::int64_t begin, std::int64_t end) { run_tasks(begin, end); });
+    if (segments() > 1) join_segments();
+  }
+
+  void run_tasks(std::int64_t begin, std::int64_t end) {
+    const std::int64_t per_result = tiling_.boxes_per_result();
+    const std::int64_t stack_bytes = Cascade::depth(per_result / boxes_per_leaf) * result_bytes_;
+    const Buffer scratch(box_bytes() + std::ssize(outputs_) * stack_bytes);
+    Interpreter& interpreter = Interpreter::start(plan_);
+    std::vector<Cascade> cascades;
+    Box box;
+    tiling_.locate(begin / segments() * per_result + begin % segments() * segment_boxes_, box);
+    for (std::int64_t task = begin; task < end; ++task) {
+      const Box first = box;
+      cascades.clear();
+      for (const Output& output : outputs_) {
+        std::byte* stack = scratch.data() + box_bytes() + std::ssize(cascades) * stack_bytes;
+        cascades.push_back(cascade(output, stack, box, boxes_per_leaf));
+      }
+      const std::int64_t boxes =
+          std::min(segment_boxes_, per_result - task % segments() * segment_boxes_);
+      for (std::int64_t i = 0; i < boxes; ++i, tiling_.advance(box)) {
+        interpreter.run(box);
+        for (std::size_t k = 0; k < outputs_.size(); ++k) {
+          cascades[k].push(fold_box(outputs_[k], interpreter, box, scratch.data()));
+        }
+      }
+      for (std::int64_t k = 0; k < std::ssize(outputs_); ++k) {
+        if (segments() > 1) {
+          std::memcpy(segment_result(task, k), cascades[k].result(), result_bytes_);
+        } else {
+          write(outputs_[k], first, cascades[k].result(), scratch.data());
+        }
+      }
+    }
+  }
+
+  /// Reduces within the box, a run of neighbouring reduced axes at a time, from the last.
+  const std::byte* fold_box(const Output& output, const Interpreter& interpreter, const Box& box,
+                            std::byte* scratch) const {
+    const engine::Value value = output.instruction->args[0];
+    const std::byte* terms = interpreter.elements(value);
+    if (plan_.code.slots[value].home == Home::uniform) {
+      ARGAND_DISPATCH(fill_elements)(scratch, terms, box.size, itemsize(dtype_));
+      terms = scratch;
+    }
+    if (scale_ != 1 && output.kernels.divide != nullptr) {
+      output.kernels.divide(scratch, terms, scalars(box.size), scale_);
+      terms = scratch;
+    }
+    std::int64_t inner = 1;
+    std::int64_t outer = box.size;
+    for (int axis = box.extents.size() - 1; axis >= 0 && outer > 1;) {
+      const bool reduced = tiling_.is_reduced(axis);
+      std::int64_t length = 1;
+      while (axis >= 0 && tiling_.is_reduced(axis) == reduced) length *= box.extents[axis--];
+      outer /= length;
+      if (!reduced) {
+        inner *= length;
+      } else if (length > 1) {
+        output.kernels.fold(scratch, terms, outer, length, scalars(inner));
+        terms = scratch;
+      }
+    }
+    return terms;
+  }
+
+  void join_segments() {
+    const Buffer scratch((1 + Cascade::depth(segments())) * result_bytes_);
+    Box box;
+    for (std::int64_t result = 0; result < results_; ++result) {
+      tiling_.locate(result * tiling_.boxes_per_result(), box);
+      for (std::int64_t k = 0; k < std::ssize(outputs_); ++k) {
+        Cascade total = cascade(outputs_[k], scratch.data() + result_bytes_, box, 1);
+        for (std::int64_t i = 0; i < segments(); ++i)
+          total.push(segment_result(result * segments() + i, k));
+        write(outputs_[k], box, total.result(), scratch.data());
+      }
+    }
+  }
+
+  void write(const Output& output, const Box& box, std::byte* totals, std::byte* scratch) {
+    const int port = output.instruction->slot;
+    std::byte* target = plan_.program->ports[port].data() + tiling_.offset(port, box);
+    const Shape extents = result_extents(box.extents);
+    const std::int64_t size = itemsize(dtype_);
+    const Strides dense = box_strides(extents, size);
+    if (output.kernels.divide != nullptr) {
+      const std::int64_t count = scalars(extents.product());
+      const double divisor = (output.instruction->average ? terms_ : 1) / scale_;
+      if (!output.kernels.divide(totals, totals, count, divisor)) non_finite_ = true;
+      if (scale_ != 1) {
+        copy_box(scratch, dense, target, tiling_.strides(port), extents, size);
+        const bool single = real_type(dtype_) == DType::float32;
+        (single ? replace_non_finite<float> : replace_non_finite<double>)(scratch, totals, count);
+        totals = scratch;
+      }
+    }
+    copy_box(target, tiling_.strides(port), totals, dense, extents, size);
+  }
+
+  const Plan& plan_;
+  const Tiling& tiling_;
+  std::int64_t grain_;
+  std::vector<Output> outputs_;
+  DType dtype_{};
+  double terms_ = 1;
+  double scale_ = 1;
+  std::int64_t result_bytes_;
+  std::int64_t results_;
+  std::int64_t segment_boxes_;
+  Buffer segment_results_;
+  std::atomic<bool> non_finite_{false};
+};
+
+}  // namespace
+
+void run_reduction(const Plan& plan, std::int64_t grain) { Reduction(plan, grain).run(); }
+
+}  // namespace argand::cpu

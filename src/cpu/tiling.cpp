@@ -1,0 +1,160 @@
+#include "cpu/tiling.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/layout.hpp"
+#include "cpu/tile_kernel.hpp"
+
+namespace argand::cpu {
+namespace {
+
+constexpr std::int64_t box_bytes = 16 << 10;
+/// Part of every sum's definition: changing it changes how they round.
+constexpr std::int64_t reduced_box_bytes = 8 << 10;
+/// A row this long is worth a box of its own, which needs no gathering.
+constexpr std::int64_t long_row_bytes = 2 << 10;
+/// How much of each row a block takes from a transposed port.
+constexpr std::int64_t block_side_bytes = 256;
+
+/// The axis on which elements lie closest, or -1 if they are all the same one.
+int fastest_axis(const Strides& strides) {
+  int fastest = -1;
+  for (int axis = 0; axis < strides.size(); ++axis) {
+    if (strides[axis] == 0) continue;
+    if (fastest < 0 || std::abs(strides[axis]) <= std::abs(strides[fastest])) fastest = axis;
+  }
+  return fastest;
+}
+
+}  // namespace
+
+void Tiling::plan(const engine::Program& program) {
+  shape_ = program.shape;
+  strides_.clear();
+  std::int64_t widest = 1;
+  for (const engine::Port& port : program.ports) {
+    const std::int64_t size = itemsize(port.dtype);
+    for (std::int64_t& stride : strides_.emplace_back(port.strides)) stride *= size;
+    widest = std::max(widest, size);
+  }
+
+  reduced_axes_ = 0;
+  const auto reduction =
+      std::ranges::find(program.instructions, engine::Code::reduce, &engine::Instruction::code);
+  if (reduction == program.instructions.end()) {
+    merge_axes();
+    choose_box(box_bytes / widest, widest);
+  } else {
+    // Nothing here may depend on the other ports, so axes are not merged.
+    for (int axis = 0; axis < shape_.size(); ++axis) {
+      if (strides_[reduction->slot][axis] == 0) reduced_axes_ |= std::uint64_t{1} << axis;
+    }
+    extents_ = Shape::filled(shape_.size(), 1);
+    fill_box(reduced_box_bytes / itemsize(reduction->dtype));
+  }
+
+  walk_ = {};
+  box_count_ = 1;
+  for (const bool reduced : {true, false}) {
+    for (int axis = shape_.size() - 1; axis >= 0; --axis) {
+      if (is_reduced(axis) != reduced || extents_[axis] == shape_[axis]) continue;
+      walk_.push_back(axis);
+      box_count_ *= ceil_div(shape_[axis], extents_[axis]);
+    }
+    if (reduced) boxes_per_result_ = box_count_;
+  }
+}
+
+void Tiling::merge_axes() {
+  for (int inner = shape_.size() - 1; inner > 0; --inner) {
+    const auto continues = [&](const Strides& strides) {
+      return strides[inner - 1] == shape_[inner] * strides[inner];
+    };
+    if (!std::ranges::all_of(strides_, continues)) continue;
+    shape_[inner] *= shape_[inner - 1];
+    shape_.erase(inner - 1);
+    for (Strides& strides : strides_) strides.erase(inner - 1);
+  }
+}
+
+void Tiling::choose_box(std::int64_t elements, std::int64_t widest) {
+  extents_ = shape_;
+  if (shape_.product() <= elements) return;
+  std::ranges::fill(extents_, 1);
+  const int last = shape_.size() - 1;
+  for (const Strides& strides : strides_) {
+    const int axis = fastest_axis(strides);
+    if (axis < 0 || axis == last || strides[last] == 0) continue;
+    const std::int64_t side =
+        std::min(shape_[axis], std::min<std::int64_t>(block_side_bytes / widest, 32));
+    if (extents_[axis] == 1 && extents_.product() * side * max_block <= 2 * elements)
+      extents_[axis] = side;
+  }
+  const bool one_row = extents_.product() == 1 && shape_[last] * widest >= long_row_bytes;
+  fill_box(one_row ? std::min(elements, shape_[last]) : elements);
+}
+
+/// Grows the box to about `elements`, from the last axis outward.
+void Tiling::fill_box(std::int64_t elements) {
+  for (int axis = shape_.size() - 1; axis >= 0; --axis) {
+    const std::int64_t others = extents_.product() / extents_[axis];
+    const std::int64_t room = std::max(elements / others, extents_[axis]);
+    if (shape_[axis] <= room) {
+      extents_[axis] = shape_[axis];
+      continue;
+    }
+    // Even pieces, of whole kernel blocks where that costs little.
+    const std::int64_t piece = ceil_div(shape_[axis], ceil_div(shape_[axis], room));
+    const std::int64_t unit = max_block / std::gcd(others, max_block);
+    extents_[axis] = std::min(piece >= unit ? round_up(piece, unit) : piece, shape_[axis]);
+    return;
+  }
+}
+
+void Tiling::locate(std::int64_t number, Box& box) const {
+  box.start = Dims::filled(shape_.size(), 0);
+  for (const std::int64_t axis : walk_) {
+    const std::int64_t count = ceil_div(shape_[axis], extents_[axis]);
+    box.start[axis] = number % count * extents_[axis];
+    number /= count;
+  }
+  box.extents = extents_;
+  measure(box);
+}
+
+void Tiling::advance(Box& box) const {
+  for (const std::int64_t axis : walk_) {
+    box.start[axis] += extents_[axis];
+    if (box.start[axis] < shape_[axis]) break;
+    box.start[axis] = 0;
+  }
+  measure(box);
+}
+
+void Tiling::measure(Box& box) const {
+  for (const std::int64_t axis : walk_) {
+    box.extents[axis] = std::min(extents_[axis], shape_[axis] - box.start[axis]);
+  }
+  box.size = box.extents.product();
+}
+
+bool Tiling::has_step(int port, std::int64_t step) const {
+  bool inner_is_cut = false;
+  for (int axis = shape_.size() - 1; axis >= 0; --axis) {
+    if (extents_[axis] > 1 && (strides_[port][axis] != step || (inner_is_cut && step != 0)))
+      return false;
+    inner_is_cut |= shape_[axis] % extents_[axis] != 0;
+    step *= extents_[axis];
+  }
+  return true;
+}
+
+Strides box_strides(const Shape& extents, std::int64_t size) {
+  Strides strides = contiguous_strides(extents);
+  for (std::int64_t& stride : strides) stride *= size;
+  return strides;
+}
+
+}  // namespace argand::cpu
