@@ -22,12 +22,12 @@ ARGAND_BINARY_OPS(ARGAND_ROW)
 Tensor where(const Operand& condition, const Operand& x1, const Operand& x2);
 
 template <class A, class B>
-concept Operands = std::convertible_to<A, Operand> && std::convertible_to<B, Operand> &&
-                   (std::same_as<A, Tensor> || std::same_as<B, Tensor>);
+concept OperatorOperands = std::convertible_to<A, Operand> && std::convertible_to<B, Operand> &&
+                           (std::same_as<A, Tensor> || std::same_as<B, Tensor>);
 
 #define ARGAND_OPERATOR(symbol, function)            \
   template <class A, class B>                        \
-    requires Operands<A, B>                          \
+    requires OperatorOperands<A, B>                  \
   Tensor operator symbol(const A& x1, const B& x2) { \
     return function(x1, x2);                         \
   }

@@ -1,0 +1,7 @@
+#include "core/tensor_impl.hpp"
+
+namespace argand {
+
+bool Tensor::requires_grad() const { return impl().variable != nullptr; }
+
+}  // namespace argand

@@ -1,0 +1,132 @@
+#include "argand/reduce.hpp"
+
+#include "argand/cast.hpp"
+#include "argand/creation.hpp"
+#include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
+#include "argand/views.hpp"
+#include "core/fail.hpp"
+#include "core/layout.hpp"
+#include "core/tensor_impl.hpp"
+#include "engine/step.hpp"
+#include "ops/signature.hpp"
+
+namespace argand {
+namespace {
+
+using engine::Op;
+
+/// Which axes a call reduces, and the shapes that follow.
+struct Reduction {
+  Reduction(std::string_view op, const Tensor& x, const std::optional<Axes>& given, bool keepdims)
+      : name(op), axes(normalize_axes(op, given, x.ndim())) {
+    for (int axis = 0; axis < x.ndim(); ++axis) {
+      const bool reduced = axes.contains(axis);
+      const std::int64_t length = x.shape()[axis];
+      if (reduced) terms *= length;
+      kept_shape.push_back(reduced ? 1 : length);
+      if (keepdims || !reduced) shape.push_back(kept_shape.back());
+    }
+  }
+
+  std::string_view name;
+  Axes axes;
+  Shape shape;
+  Shape kept_shape;  ///< With the reduced axes at length 1.
+  std::int64_t terms = 1;
+};
+
+Tensor fold(const Reduction& reduction, Op op, const Tensor& x, DType compute,
+            bool average = false) {
+  Tensor result = make_tensor(new_view(reduction.name, reduction.shape, compute, x.device()));
+  engine::Step step(engine::StepKind::reduce, x.shape());
+  step.op = op;
+  step.compute = compute;
+  step.average = average;
+  step.add_input(view_of(x));
+  const Shape& kept = reduction.kept_shape;
+  step.set_output({view_of(result).storage, 0, compute, kept, contiguous_strides(kept)}, true);
+  engine::submit(step);
+  return result;
+}
+
+/// The dtype of a sum or a product, as the Array API has it.
+DType total_type(DType dtype) {
+  if (is_inexact(dtype)) return dtype;
+  return kind(dtype) == DTypeKind::unsigned_int ? DType::uint64 : DType::int64;
+}
+
+Tensor extreme(std::string_view name, Op op, const Tensor& x, const std::optional<Axes>& axes,
+               bool keepdims) {
+  const Reduction reduction(name, x, axes, keepdims);
+  if (x.is_complex()) fail_unordered(name, x.dtype());
+  if (reduction.terms == 0)
+    fail(name, "axes ", reduction.axes, " of shape ", x.shape(), " hold no values");
+  return to_dtype(fold(reduction, op, x, compute_type(x.dtype())), x.dtype());
+}
+
+/// Multiplies the two halves of an axis until one element is left. The derivative is then right
+/// beside zeros too.
+Tensor multiply_along(Tensor x, std::int64_t axis) {
+  Tensor leftovers;
+  for (std::int64_t length = x.shape(axis); length > 1; length /= 2) {
+    if (length % 2 == 1) {
+      const Tensor last = slice(x, axis, {length - 1, length});
+      leftovers = leftovers.defined() ? leftovers * last : last;
+    }
+    x = slice(x, axis, {0, length / 2}) * slice(x, axis, {length / 2, length / 2 * 2});
+  }
+  return leftovers.defined() ? x * leftovers : x;
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, const std::optional<Axes>& axes, bool keepdims,
+           std::optional<DType> dtype) {
+  if (dtype && dtype != x.dtype()) {
+    return fuse([&] { return sum(to_dtype(x, *dtype), axes, keepdims, dtype); });
+  }
+  const Reduction reduction("sum", x, axes, keepdims);
+  const DType total = total_type(x.dtype());
+  if (reduction.terms == 0) return zeros(reduction.shape, dtype.value_or(total), x.device());
+  return to_dtype(fold(reduction, Op::add, x, compute_type(total)), dtype.value_or(total));
+}
+
+Tensor mean(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
+  const Reduction reduction("mean", x, axes, keepdims);
+  const DType dtype = is_inexact(x.dtype()) ? x.dtype() : DType::float64;
+  if (reduction.terms == 0) return zeros(reduction.shape, dtype, x.device()) / 0;
+  return to_dtype(fold(reduction, Op::add, x, compute_type(dtype), true), dtype);
+}
+
+Tensor prod(const Tensor& x, const std::optional<Axes>& axes, bool keepdims,
+            std::optional<DType> dtype) {
+  const Reduction reduction("prod", x, axes, keepdims);
+  const DType total = dtype.value_or(total_type(x.dtype()));
+  if (reduction.terms == 0) return ones(reduction.shape, total, x.device());
+  Tensor product = to_dtype(to_dtype(x, total), compute_type(total));
+  for (const std::int64_t axis : reduction.axes) product = multiply_along(product, axis);
+  return astype(reshape(product, reduction.shape), total);
+}
+
+Tensor max(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
+  return extreme("max", Op::maximum, x, axes, keepdims);
+}
+
+Tensor min(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
+  return extreme("min", Op::minimum, x, axes, keepdims);
+}
+
+Tensor any(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
+  const Reduction reduction("any", x, axes, keepdims);
+  if (reduction.terms == 0) return zeros(reduction.shape, DType::bool_, x.device());
+  return fold(reduction, Op::maximum, x, DType::bool_);
+}
+
+Tensor all(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
+  const Reduction reduction("all", x, axes, keepdims);
+  if (reduction.terms == 0) return ones(reduction.shape, DType::bool_, x.device());
+  return fold(reduction, Op::minimum, x, DType::bool_);
+}
+
+}  // namespace argand
