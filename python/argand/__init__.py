@@ -1,0 +1,5 @@
+"""Argand: tensors in which complex numbers come first."""
+
+from argand._core import *  # noqa: F403
+from argand._core import __version__ as __version__
+from argand._fuse import fuse as fuse

@@ -1,0 +1,34 @@
+"""Fusion as a decorator and a context manager."""
+
+from collections.abc import Callable
+from contextlib import ContextDecorator
+from typing import ParamSpec, TypeVar, overload
+
+from argand._core import _begin_fusing, _end_fusing
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Scope(ContextDecorator):
+    """A scope in which this thread's elementwise ops and reductions queue."""
+
+    def __enter__(self) -> None:
+        _begin_fusing()
+
+    def __exit__(self, *exception: object) -> None:
+        _end_fusing()
+
+
+@overload
+def fuse() -> Scope: ...
+@overload
+def fuse(function: Callable[P, R], /) -> Callable[P, R]: ...
+def fuse(function: Callable[P, R] | None = None, /) -> Scope | Callable[P, R]:
+    """Runs the elementwise ops and reductions inside as few passes over memory.
+
+    Write `@fuse` on a function, or `with fuse():`. The code really runs on every call, and its
+    results are those of eager execution, bit for bit. Temporaries that nothing holds when the
+    scope ends are never stored.
+    """
+    return Scope() if function is None else Scope()(function)

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+
+#include <optional>
+
+#include "argand/tensor.hpp"
+
+namespace nb = nanobind;
+
+namespace argand::python {
+
+using namespace nb::literals;
+
+using TensorClass = nb::class_<Tensor>;
+using BindFunction = void (*)(nb::module_&, TensorClass&);
+
+/// Has `bind` called when the module is imported.
+bool register_bindings(BindFunction bind) noexcept;
+
+/// A sub-namespace such as `argand._core.fft`. Several files may add to one.
+inline nb::module_ submodule(nb::module_& module, const char* name) {
+  return module.def_submodule(name);
+}
+
+/// `argand.asarray`.
+Tensor as_tensor(nb::handle object, std::optional<DType> dtype = {}, std::optional<bool> copy = {});
+
+/// Whether an argument that wants a tensor takes `object`: a number, a sequence or an array.
+bool is_array_like(nb::handle object) noexcept;
+
+/// The tensor that `object` is, or null.
+const Tensor* tensor_in(nb::handle object) noexcept;
+
+// What the casters below do. Each returns false, with no Python error set, if it cannot.
+bool load(nb::handle object, bool convert, Scalar& number) noexcept;
+bool load(nb::handle object, bool convert, DType& dtype) noexcept;
+bool load(nb::handle object, bool convert, Device& device) noexcept;
+bool load(nb::handle object, bool convert, Dims& dims) noexcept;
+nb::object to_python(const Scalar& number);
+nb::object to_python(DType dtype);
+nb::object to_python(Device device);
+nb::object to_python(const Dims& dims);
+
+}  // namespace argand::python
+
+/// Begins the body of a file's bindings, in which `module` and the class `tensor` can be added to.
+#define ARGAND_BINDINGS(module, tensor)                   \
+  static void bind(nb::module_&, TensorClass&);           \
+  static const bool registered = register_bindings(bind); \
+  static void bind([[maybe_unused]] nb::module_&(module), [[maybe_unused]] TensorClass&(tensor))
+
+namespace nanobind::detail {
+
+template <class T>
+struct argand_caster {
+  NB_TYPE_CASTER(T, const_name("object"))
+
+  bool from_python(handle object, uint32_t flags, cleanup_list* /*cleanup*/) noexcept {
+    return argand::python::load(object, (flags & cast_flags::convert) != 0, value);
+  }
+  static handle from_cpp(const T& value, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
+    return argand::python::to_python(value).release();
+  }
+};
+
+template <>
+struct type_caster<argand::Scalar> : argand_caster<argand::Scalar> {
+  static constexpr auto Name = const_name("complex");
+};
+
+/// Takes Argand's dtypes, NumPy's and names.
+template <>
+struct type_caster<argand::DType> : argand_caster<argand::DType> {
+  static constexpr auto Name = io_name("argand._core.DType | str", "argand._core.DType");
+};
+
+template <>
+struct type_caster<argand::Device> : argand_caster<argand::Device> {
+  static constexpr auto Name = const_name("str");
+};
+
+/// Takes one integer or a sequence of them.
+template <>
+struct type_caster<argand::Dims> : argand_caster<argand::Dims> {
+  static constexpr auto Name = io_name("int | collections.abc.Sequence[int]", "tuple[int, ...]");
+};
+
+/// Python's own numbers are weak. Anything else becomes a tensor.
+template <>
+struct type_caster<argand::Operand> {
+  using Value = argand::Operand;
+  static constexpr auto Name = const_name("argand._core.Tensor | complex");
+  template <class T>
+  using Cast = Value;
+  template <class T>
+  static constexpr bool can_cast() {
+    return true;
+  }
+
+  bool from_python(handle object, uint32_t flags, cleanup_list* cleanup) noexcept;
+  explicit operator Value() const { return tensor != nullptr ? Value(*tensor) : Value(number); }
+
+  const argand::Tensor* tensor = nullptr;
+  argand::Tensor converted;
+  argand::Scalar number;
+};
+
+}  // namespace nanobind::detail

@@ -1,0 +1,124 @@
+#include <exception>
+#include <string>
+#include <variant>
+
+#include "bindings.hpp"
+
+namespace argand::python {
+namespace {
+
+bool load_integer(PyObject* integer, Scalar& number) {
+  int overflow = 0;
+  number = static_cast<std::int64_t>(PyLong_AsLongLongAndOverflow(integer, &overflow));
+  if (overflow == 0) return true;
+  number = static_cast<std::uint64_t>(PyLong_AsUnsignedLongLong(integer));
+  if (PyErr_Occurred() == nullptr) return true;
+  PyErr_Clear();
+  number = PyLong_AsDouble(integer);
+  return PyErr_Occurred() == nullptr;
+}
+
+bool cleared_error() {
+  PyErr_Clear();
+  return false;
+}
+
+}  // namespace
+
+bool load(nb::handle object, bool convert, Scalar& number) noexcept {
+  PyObject* raw = object.ptr();
+  if (PyFloat_CheckExact(raw)) {
+    number = PyFloat_AS_DOUBLE(raw);
+  } else if (PyBool_Check(raw)) {
+    number = raw == Py_True;
+  } else if (PyLong_Check(raw)) {
+    return load_integer(raw, number) || cleared_error();
+  } else if (PyComplex_CheckExact(raw)) {
+    number = complex128(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw));
+  } else {
+    if (!convert || !is_array_like(object)) return false;
+    try {
+      const Tensor tensor = as_tensor(object);
+      if (tensor.ndim() != 0) return false;
+      number = tensor.item();
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+  return true;
+}
+
+nb::object to_python(const Scalar& number) {
+  return std::visit(
+      []<class T>(T value) {
+        if constexpr (std::is_same_v<T, complex128>) {
+          return nb::steal(PyComplex_FromDoubles(value.real(), value.imag()));
+        } else {
+          return nb::cast(value);
+        }
+      },
+      number.value());
+}
+
+bool load(nb::handle object, bool /*convert*/, Device& device) noexcept {
+  if (!PyUnicode_Check(object.ptr())) return false;
+  for (int i = 0; i < device_count; ++i) {
+    device = static_cast<Device>(i);
+    if (PyUnicode_CompareWithASCIIString(object.ptr(), std::string(name(device)).c_str()) == 0)
+      return true;
+  }
+  return false;
+}
+
+nb::object to_python(Device device) { return nb::str(name(device).data(), name(device).size()); }
+
+bool load(nb::handle object, bool /*convert*/, Dims& dims) noexcept {
+  const auto append = [&](PyObject* item) {
+    const Py_ssize_t value = PyNumber_AsSsize_t(item, nullptr);
+    dims.push_back(value);
+    return value != -1 || PyErr_Occurred() == nullptr;
+  };
+  dims = {};
+  if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr())) {
+    if (append(object.ptr())) return true;
+    PyErr_Clear();
+    dims = {};
+    if (PySequence_Check(object.ptr()) == 0) return false;
+  }
+  const nb::object items = nb::steal(PySequence_Tuple(object.ptr()));
+  if (!items) return cleared_error();
+  for (const nb::handle item : nb::borrow<nb::tuple>(items)) {
+    if (!append(item.ptr())) return cleared_error();
+  }
+  return true;
+}
+
+nb::object to_python(const Dims& dims) {
+  nb::object tuple = nb::steal(PyTuple_New(dims.size()));
+  for (int i = 0; tuple && i < dims.size(); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, PyLong_FromLongLong(dims[i]));
+  return tuple;
+}
+
+const Tensor* tensor_in(nb::handle object) noexcept {
+  static auto* const type = reinterpret_cast<PyTypeObject*>(nb::type<Tensor>().ptr());
+  const bool is_tensor = PyObject_TypeCheck(object.ptr(), type) != 0;
+  return is_tensor && nb::inst_ready(object) ? nb::inst_ptr<Tensor>(object) : nullptr;
+}
+
+}  // namespace argand::python
+
+bool nanobind::detail::type_caster<argand::Operand>::from_python(
+    handle object, uint32_t flags, cleanup_list* /*cleanup*/) noexcept {
+  using namespace argand::python;
+  tensor = tensor_in(object);
+  if (tensor != nullptr || argand::python::load(object, false, number)) return true;
+  if ((flags & cast_flags::convert) == 0 || !is_array_like(object)) return false;
+  try {
+    converted = as_tensor(object);
+  } catch (const std::exception&) {
+    return false;
+  }
+  tensor = &converted;
+  return true;
+}

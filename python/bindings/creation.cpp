@@ -1,0 +1,63 @@
+#include "argand/creation.hpp"
+
+#include "bindings.hpp"
+
+namespace argand::python {
+
+ARGAND_BINDINGS(module, tensor) {
+  using MaybeDType = std::optional<DType>;
+  using MaybeDevice = std::optional<Device>;
+  const auto dtype_arg = "dtype"_a = nb::none();
+  const auto device_arg = "device"_a = nb::none();
+
+  const auto bind_pair = [&](const char* name, const char* like_name,
+                             Tensor (*make)(const Shape&, DType, Device), const char* doc) {
+    module.def(
+        name,
+        [make](const Shape& shape, MaybeDType dtype, MaybeDevice device) {
+          return make(shape, dtype.value_or(DType::float64), device.value_or(Device::cpu));
+        },
+        "shape"_a, dtype_arg, nb::kw_only(), device_arg, doc);
+    module.def(
+        like_name,
+        [make](const Tensor& x, MaybeDType dtype, MaybeDevice device) {
+          return make(x.shape(), dtype.value_or(x.dtype()), device.value_or(x.device()));
+        },
+        "x"_a, dtype_arg, nb::kw_only(), device_arg, doc);
+  };
+  bind_pair("empty", "empty_like", empty, "A tensor whose values are unspecified.");
+  bind_pair("zeros", "zeros_like", zeros, "A tensor of zeros.");
+  bind_pair("ones", "ones_like", ones, "A tensor of ones.");
+
+  module.def(
+      "full",
+      [](const Shape& shape, const Scalar& value, MaybeDType dtype, MaybeDevice device) {
+        return full(shape, value, dtype, device.value_or(Device::cpu));
+      },
+      "shape"_a, "fill_value"_a, dtype_arg, nb::kw_only(), device_arg, "A tensor of one value.");
+  module.def(
+      "full_like",
+      [](const Tensor& x, const Scalar& value, MaybeDType dtype, MaybeDevice device) {
+        return full(x.shape(), value, dtype.value_or(x.dtype()), device.value_or(x.device()));
+      },
+      "x"_a, "fill_value"_a, dtype_arg, nb::kw_only(), device_arg, "A tensor of one value.");
+  module.def(
+      "arange",
+      [](const Scalar& start, const std::optional<Scalar>& stop, const Scalar& step,
+         MaybeDType dtype, MaybeDevice device) {
+        return arange(stop ? start : 0, stop.value_or(start), step, dtype,
+                      device.value_or(Device::cpu));
+      },
+      "start"_a, "stop"_a = nb::none(), "step"_a = 1, dtype_arg, nb::kw_only(), device_arg,
+      "start, start + step, ... short of stop. With one argument, from 0 short of it.");
+  module.def(
+      "linspace",
+      [](const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
+         MaybeDType dtype, MaybeDevice device) {
+        return linspace(start, stop, count, endpoint, dtype, device.value_or(Device::cpu));
+      },
+      "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, nb::kw_only(), dtype_arg, device_arg,
+      "Evenly spaced values. The ends may be complex.");
+}
+
+}  // namespace argand::python

@@ -1,0 +1,93 @@
+#include "argand/elementwise.hpp"
+
+#include <array>
+#include <string>
+
+#include "bindings.hpp"
+#include "core/fail.hpp"
+#include "ops/apply.hpp"
+
+namespace argand::python {
+namespace {
+
+using engine::Op;
+
+struct Operator {
+  const char* name;
+  Op op;
+};
+
+constexpr std::array unary_operators{Operator{"neg", Op::negative}, Operator{"pos", Op::positive},
+                                     Operator{"abs", Op::abs},
+                                     Operator{"invert", Op::bitwise_invert}};
+constexpr std::array comparisons{Operator{"eq", Op::equal},   Operator{"ne", Op::not_equal},
+                                 Operator{"lt", Op::less},    Operator{"le", Op::less_equal},
+                                 Operator{"gt", Op::greater}, Operator{"ge", Op::greater_equal}};
+constexpr std::array arithmetic{Operator{"add", Op::add},
+                                Operator{"sub", Op::subtract},
+                                Operator{"mul", Op::multiply},
+                                Operator{"truediv", Op::divide},
+                                Operator{"floordiv", Op::floor_divide},
+                                Operator{"mod", Op::remainder},
+                                Operator{"pow", Op::pow},
+                                Operator{"and", Op::bitwise_and},
+                                Operator{"or", Op::bitwise_or},
+                                Operator{"xor", Op::bitwise_xor},
+                                Operator{"lshift", Op::bitwise_left_shift},
+                                Operator{"rshift", Op::bitwise_right_shift}};
+
+void bind_row(nb::module_& module, Op op) {
+  const std::string name(info(op).name);
+  const std::string doc(info(op).doc);
+  if (info(op).arity == 1) {
+    module.def(name.c_str(), [op](Operand x) { return apply(op, {x}); }, "x"_a, doc.c_str());
+  } else {
+    module.def(
+        name.c_str(), [op](Operand x1, Operand x2) { return apply(op, {x1, x2}); }, "x1"_a, "x2"_a,
+        doc.c_str());
+  }
+}
+
+void bind_operators(TensorClass& tensor) {
+  const auto forward = [&](const Operator& row) {
+    tensor.def(
+        concat("__", row.name, "__").c_str(),
+        [op = row.op](const Tensor& x, Operand other) { return apply(op, {x, other}); },
+        nb::is_operator());
+  };
+  for (const Operator& row : unary_operators) {
+    tensor.def(concat("__", row.name, "__").c_str(),
+               [op = row.op](const Tensor& x) { return apply(op, {x}); });
+  }
+  for (const Operator& row : comparisons) forward(row);
+  for (const Operator& row : arithmetic) {
+    forward(row);
+    tensor.def(
+        concat("__r", row.name, "__").c_str(),
+        [op = row.op](const Tensor& x, Operand other) { return apply(op, {other, x}); },
+        nb::is_operator());
+    tensor.def(
+        concat("__i", row.name, "__").c_str(),
+        [op = row.op](const Tensor& x, Operand other) -> const Tensor& {
+          apply_in_place(op, x, other);
+          return x;
+        },
+        nb::is_operator(), nb::rv_policy::none);
+  }
+}
+
+}  // namespace
+
+ARGAND_BINDINGS(module, tensor) {
+#define ARGAND_ROW(name, ...) Op::name,
+  for (const Op op : {ARGAND_UNARY_OPS(ARGAND_ROW) ARGAND_BINARY_OPS(ARGAND_ROW)})
+    bind_row(module, op);
+#undef ARGAND_ROW
+  module.def("where", &where, "condition"_a, "x1"_a, "x2"_a,
+             "x1 where the condition holds, and x2 elsewhere.");
+  bind_operators(tensor);
+  tensor.def(
+      "conj", [](const Tensor& x) { return conj(x); }, "The complex conjugate, as a new tensor.");
+}
+
+}  // namespace argand::python

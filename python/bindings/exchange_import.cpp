@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "argand/cast.hpp"
+#include "argand/creation.hpp"
+#include "bindings.hpp"
+#include "core/fail.hpp"
+#include "core/tensor_impl.hpp"
+
+namespace argand::python {
+namespace {
+
+nb::handle numpy() {
+  static const nb::handle module = nb::module_::import_("numpy").release();
+  return module;
+}
+
+/// Holds a NumPy array's buffer.
+class ArrayOwner final : public MemoryOwner {
+ public:
+  explicit ArrayOwner(nb::handle array) {
+    nb::handle link = array;
+    for (; link.type().is(numpy().attr("ndarray")); link = nb::object(link.attr("base"))) {
+      chain_.push_back(link.ptr());
+    }
+    if (!link.is_none() || chain_.empty() ||
+        !nb::cast<bool>(nb::handle(chain_.back()).attr("flags").attr("owndata"))) {
+      chain_.clear();
+    }
+    if (PyObject_GetBuffer(array.ptr(), &buffer_, PyBUF_STRIDES) != 0) nb::raise_python_error();
+  }
+  ArrayOwner(const ArrayOwner&) = delete;
+  ArrayOwner& operator=(const ArrayOwner&) = delete;
+  ~ArrayOwner() override {
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire gil;
+    PyBuffer_Release(&buffer_);
+  }
+
+  bool is_shared() const override {
+    return chain_.empty() ||
+           std::ranges::any_of(chain_, [](PyObject* array) { return Py_REFCNT(array) > 1; });
+  }
+
+  const Py_buffer& buffer() const { return buffer_; }
+
+ private:
+  Py_buffer buffer_{};
+  /// The array and its bases, down to the one that owns the memory. Empty if NumPy does not own it.
+  std::vector<PyObject*> chain_;
+};
+
+/// A view of the array's memory, or nothing if its byte order, alignment or strides rule one out.
+std::optional<Tensor> view_array(nb::handle array, DType dtype) {
+  if (!nb::cast<bool>(array.attr("dtype").attr("isnative"))) return std::nullopt;
+  auto owner = std::make_unique<ArrayOwner>(array);
+  const Py_buffer& buffer = owner->buffer();
+  if (reinterpret_cast<std::intptr_t>(buffer.buf) % itemsize(real_type(dtype)) != 0)
+    return std::nullopt;
+  const Shape shape(buffer.shape, buffer.shape + buffer.ndim);
+  Strides strides;
+  for (int axis = 0; axis < buffer.ndim; ++axis) {
+    if (shape[axis] > 1 && buffer.strides[axis] % itemsize(dtype) != 0) return std::nullopt;
+    strides.push_back(buffer.strides[axis] / itemsize(dtype));
+  }
+  return wrap_memory("asarray", buffer.buf, dtype, shape, strides, buffer.readonly == 0,
+                     std::move(owner));
+}
+
+bool is_python_data(nb::handle object) {
+  Scalar number;
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || load(object, false, number);
+}
+
+/// `shared` says whether the result views memory that `object` still shows.
+Tensor import_array(nb::handle object, std::optional<DType> wanted, bool& shared) {
+  shared = !is_python_data(object) && !nb::isinstance(object, numpy().attr("generic"));
+  if (nb::isinstance(object, numpy().attr("ndarray")) && nb::hasattr(object, "mask")) {
+    fail<TypeError>("asarray", "a masked array would lose its mask; pass its filled() values");
+  }
+  // NumPy checks each Python integer against the dtype's range.
+  const bool checks = wanted && is_integer(*wanted) && is_python_data(object);
+  const nb::object array = numpy().attr("asarray")(
+      object, checks ? to_python(*wanted).attr("name") : nb::object(nb::none()));
+  const nb::object numpy_dtype = array.attr("dtype");
+  DType dtype{};
+  if (!load(numpy_dtype, true, dtype)) {
+    fail<TypeError>("asarray", "no tensor can hold NumPy dtype ", nb::str(numpy_dtype).c_str());
+  }
+  if (const std::optional<Tensor> tensor = view_array(array, dtype)) return *tensor;
+  shared = false;
+  return view_array(array.attr("astype")(numpy_dtype.attr("newbyteorder")("=")), dtype).value();
+}
+
+/// Lets a list, a number or another library's array stand for a tensor argument.
+struct ArrayLike {
+  operator Tensor() const { return as_tensor(object); }
+  nb::handle object;
+};
+
+}  // namespace
+
+bool is_array_like(nb::handle object) noexcept {
+  if (PyBytes_Check(object.ptr()) || PyUnicode_Check(object.ptr())) return false;
+  return is_python_data(object) || PyObject_CheckBuffer(object.ptr()) != 0 ||
+         nb::hasattr(object.type(), "__array__");
+}
+
+Tensor as_tensor(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy) {
+  Scalar number;
+  bool shared = false;
+  Tensor tensor;
+  if (const Tensor* given = tensor_in(object)) {
+    tensor = *given;
+    shared = true;
+  } else if (load(object, false, number)) {
+    tensor = full({}, number, dtype);
+  } else {
+    tensor = import_array(object, dtype, shared);
+  }
+  const bool converts = dtype && dtype != tensor.dtype();
+  if (copy == false && (converts || !shared)) {
+    fail("asarray", "copy=False, but this ", nb::type_name(object.type()).c_str(),
+         " cannot be viewed as it is: its type, dtype, byte order or alignment needs a copy");
+  }
+  if (converts) return astype(tensor, *dtype);
+  return copy == true && shared ? argand::copy(tensor) : tensor;
+}
+
+}  // namespace argand::python
+
+template <>
+struct nanobind::detail::type_caster<argand::python::ArrayLike> {
+  NB_TYPE_CASTER(argand::python::ArrayLike, const_name("object"))
+
+  bool from_python(handle object, uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    value.object = object;
+    return argand::python::is_array_like(object);
+  }
+};
+
+namespace argand::python {
+
+ARGAND_BINDINGS(module, tensor) {
+  tensor.def(nb::init_implicit<ArrayLike>(), "data"_a, "The same as `asarray(data)`.");
+  module.def(
+      "asarray",
+      [](nb::handle object, std::optional<DType> dtype, std::optional<Device> /*device*/,
+         std::optional<bool> copy) { return as_tensor(object, dtype, copy); },
+      "obj"_a, "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
+      "copy"_a = nb::none(),
+      "A tensor from an array, a number or nested sequences. It shares an array's memory where it "
+      "can, "
+      "unless `copy` is true.");
+}
+
+}  // namespace argand::python

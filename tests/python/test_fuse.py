@@ -1,0 +1,169 @@
+import contextlib
+import threading
+
+import argand as ag
+import numpy as np
+import pytest
+from layouts import assert_same_bits, random_array
+
+UNARY = [ag.negative, ag.conj, ag.abs, ag.abs2, ag.square, ag.copy, ag.real, ag.imag]
+BINARY = [ag.add, ag.subtract, ag.multiply, ag.multiply_conj]
+DTYPES = [ag.complex64, ag.complex64, ag.float32, ag.complex128, ag.float64, ag.float16]
+
+
+class RandomProgram:
+    """Random ops on a pool of tensors. Its choices depend only on the seed, shapes and dtypes."""
+
+    def __init__(self, seed):
+        self.rng = np.random.default_rng(seed)
+        n = int(self.rng.choice([1, 3, 9, 70]))
+        self.arrays = [random_array(self.rng, (n, n), "complex64")]
+        shapes = [(n, n), (n, n), (n,), (n, 1), (3, n, n)]
+        self.pool = [ag.asarray(random_array(self.rng, s, self.pick(DTYPES).name)) for s in shapes]
+        self.pool.append(ag.asarray(self.arrays[0]))
+        self.seen = []
+
+    def pick(self, items):
+        return items[self.rng.integers(len(items))]
+
+    def tensor(self):
+        return self.pool[-1] if self.rng.random() < 0.4 else self.pick(self.pool)
+
+    def view(self, x):
+        if x.ndim == 0:
+            return x[None]
+        views = [x.T, x[::-1], x[0], x[None], x[..., :1], x.reshape(x.shape[::-1]), x[...]]
+        return self.pick([*views, ag.broadcast_to(x, (2, *x.shape[-2:])[-3:]) if x.ndim < 3 else x])
+
+    def step(self):
+        x, y = self.tensor(), self.tensor()
+        axes = tuple(axis for axis in range(x.ndim) if self.rng.random() < 0.6)
+        actions = {
+            "unary": (5, lambda: self.pick(UNARY)(x)),
+            "binary": (8, lambda: self.pick(BINARY)(x, y)),
+            "number": (3, lambda: x * self.pick([0.5, -0.25j, 1e-3])),
+            "where": (1, lambda: ag.where(abs(x) > 1, y, x)),
+            "cast": (1, lambda: x.astype(self.pick(DTYPES))),
+            "full": (1, lambda: ag.full_like(x, 0.5)),
+            "view": (3, lambda: self.view(x)),
+            "sum": (3, lambda: self.pick([ag.sum, ag.mean])(x, axis=axes, keepdims=True)),
+            "in place": (4, lambda: self.pick([x.__iadd__, x.__imul__])(y)),
+            "assign": (2, lambda: x.__setitem__(..., y)),
+            "drop": (14, self.drop),
+            "read": (0.3, lambda: self.seen.append(np.array(x))),
+            "export": (0.3, lambda: self.arrays.append(np.asarray(x))),
+            "numpy write": (1, lambda: self.pick(self.arrays).__imul__(0.5).size and None),
+        }
+        weights = np.array([weight for weight, _ in actions.values()])
+        name = self.rng.choice(list(actions), p=weights / weights.sum())
+        try:
+            result = actions[name][1]()
+        except (ValueError, TypeError) as error:
+            self.seen.append(np.array(str(error)))
+            return
+        if isinstance(result, ag.Tensor) and result.size < 50_000 and result.ndim < 5:
+            self.pool.append(result)
+
+    def drop(self):
+        if len(self.pool) > 3:
+            recent = self.rng.random() < 0.7
+            del self.pool[-2 if recent else self.rng.integers(len(self.pool))]
+
+    def run(self, scope):
+        with np.errstate(all="ignore"), contextlib.suppress(KeyError), scope:
+            for _ in range(self.pick([8, 30, 60, 400])):
+                self.step()
+            if self.rng.random() < 0.3:
+                raise KeyError
+        return [*self.seen, *self.arrays, *(np.asarray(x.astype(ag.complex128)) for x in self.pool)]
+
+
+@pytest.mark.parametrize("batch", range(8))
+def test_random_programs_give_the_same_results_fused(batch):
+    for seed in range(40 * batch, 40 * (batch + 1)):
+        eager = RandomProgram(seed).run(contextlib.nullcontext())
+        fused = RandomProgram(seed).run(ag.fuse())
+        for actual, expected in zip(fused, eager, strict=True):
+            assert_same_bits(actual, expected)
+
+
+def extra_memory(function, *inputs):
+    """The peak beyond the inputs and the output, as a fraction of one input."""
+    before = ag.memory_stats().in_use
+    ag.reset_peak_memory()
+    result = function(*inputs)
+    return (ag.memory_stats().peak - before - result.nbytes) / inputs[0].nbytes
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        lambda a, b: ag.abs(b) * a / (ag.abs(a) + 1e-6),
+        lambda a, b: ag.mean((ag.abs2(a * ag.conj(b)) - 1) ** 2),
+        lambda a, b: (a * b).real - (a + b).imag,
+        lambda a, b: (y := a * b + 1) / ag.sum(ag.abs2(y)),
+        lambda a, b: a * b * (a - ag.mean(a)),
+        lambda a, b: ag.sum((a * b)[None] * 2, axis=-1),
+    ],
+)
+def test_a_fused_chain_needs_no_memory_beyond_its_inputs_and_outputs(chain):
+    rng = np.random.default_rng(0)
+    a, b = (ag.asarray(random_array(rng, (1000, 1000), "complex64")) for _ in range(2))
+    assert extra_memory(chain, a, b) > 0.9
+    assert extra_memory(ag.fuse(chain), a, b) < 0.1
+
+
+def test_memory_that_numpy_can_write_is_not_read_late():
+    array = np.ones(4)
+    shared, own = ag.asarray(array[::2]), ag.ones(2)
+    with ag.fuse():
+        doubled, tripled = shared * 2, own * 3
+        array[:] = 0
+        np.asarray(own)[:] = 0
+        shared += 5
+        assert array.tolist() == [5, 0, 5, 0]
+    assert (doubled.tolist(), tripled.tolist()) == ([2, 2], [3, 3])
+
+
+def test_control_flow_sees_values_and_the_function_runs_every_time():
+    calls = []
+
+    @ag.fuse
+    def halvings(x):
+        """Its docstring."""
+        calls.append(x)
+        count = 0
+        while ag.max(abs(x)) > 1:
+            x, count = x / 2, count + 1
+        return count
+
+    assert [halvings(ag.asarray([n * 1j])) for n in (8, 64)] == [3, 6]
+    assert len(calls) == 2
+    assert halvings.__doc__ == "Its docstring."
+
+
+def test_another_thread_sees_and_respects_queued_work():
+    x = ag.ones(10)
+    seen = []
+
+    def other(y):
+        with ag.fuse():
+            x[...] = 7
+            seen.append((y + 1).tolist())
+
+    with ag.fuse():
+        y = x * 2
+        thread = threading.Thread(target=other, args=(y,))
+        thread.start()
+        thread.join()
+        z = y + x
+    assert (seen, z.tolist()) == ([[3] * 10], [9] * 10)
+
+
+def test_a_result_that_could_not_be_computed_is_an_error_to_read():
+    x = ag.broadcast_to(ag.ones(1), (1 << 55,))
+    with pytest.raises(MemoryError), ag.fuse():
+        y = x + 1
+    with pytest.raises(ValueError, match="has no values"):
+        y[0].item()
+    assert (x[:2] + 1).tolist() == [2, 2]
