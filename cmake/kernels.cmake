@@ -29,3 +29,9 @@ foreach(target IN LISTS targets)
   target_link_libraries(argand_${target} PRIVATE argand_internal xsimd)
   target_sources(argand PRIVATE $<TARGET_OBJECTS:argand_${target}>)
 endforeach()
+
+# Interleaves a formula's independent chains. GCC on x86 does not schedule before it allocates registers.
+set(formula_sources ${kernel_sources})
+list(FILTER formula_sources INCLUDE REGEX "/elementwise_(float|complex)")
+set_property(SOURCE ${formula_sources} PROPERTY COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
