@@ -1,5 +1,7 @@
 #include "engine/access.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/queue.hpp"
@@ -19,6 +21,29 @@ const View& write(std::string_view op, const Tensor& tensor) {
   settle(*view.storage, true);
   ++view.storage->version;
   return view;
+}
+
+Tensor queued_conjugate(const Tensor& tensor) {
+  const View& view = view_of(tensor);
+  if (view.storage->queued_writes != 1 || !tensor.is_complex()) return {};
+  Tensor source;
+  inspect_queue([&](std::span<const Step> steps) {
+    const auto writer_of = [](const Storage* storage) {
+      return [storage](const Step& step) { return step.output.storage == storage; };
+    };
+    const auto step = std::ranges::find_if(steps, writer_of(view.storage.get()));
+    if (step == steps.end() || step->kind != StepKind::apply || step->op != Op::conj) return;
+    const Port& input = step->inputs[0];
+    if (input.storage == nullptr || input.dtype != view.dtype || step->output.dtype != view.dtype ||
+        input.strides != step->output.strides ||
+        std::any_of(step, steps.end(), writer_of(input.storage))) {
+      return;
+    }
+    source = make_tensor({input.storage->shared_from_this(), input.offset + view.offset, view.dtype,
+                          view.shape, view.strides},
+                         false);
+  });
+  return source;
 }
 
 }  // namespace engine

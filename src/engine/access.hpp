@@ -16,4 +16,9 @@ const View& read(const Tensor& tensor);
 /// the write. Throws, naming `op`, if it is read-only.
 const View& write(std::string_view op, const Tensor& tensor);
 
+/// If `tensor` shows the result of a `conj` that is still queued, the elements that it conjugates,
+/// so that a kernel can conjugate as it reads. Otherwise undefined. No gradient flows to the
+/// result.
+Tensor queued_conjugate(const Tensor& tensor);
+
 }  // namespace argand::engine

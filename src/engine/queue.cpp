@@ -56,6 +56,11 @@ class Queue {
 
   bool full() const { return full_; }
 
+  void inspect(FunctionRef<void(std::span<const Step>)> function) {
+    const auto lock = acquire();
+    function(steps_);
+  }
+
   void run() {
     // Dropping foreign memory can run its owner's code, which must not find the queue locked.
     Storages foreign;
@@ -202,6 +207,10 @@ void end_fusing() {
 }
 
 void run_queue() { this_threads_queue().run(); }
+
+void inspect_queue(FunctionRef<void(std::span<const Step>)> function) {
+  this_threads_queue().inspect(function);
+}
 
 void settle(Storage& storage, bool reads_too) {
   const auto is_queued = [&] {

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <span>
+
+#include "core/function_ref.hpp"
 #include "core/storage.hpp"
+#include "engine/step.hpp"
 
 // Each thread has a queue of steps. `submit`, in step.hpp, fills it.
 
@@ -12,6 +16,9 @@ void end_fusing();
 
 /// Runs this thread's queue.
 void run_queue();
+
+/// Shows `function` this thread's queued steps.
+void inspect_queue(FunctionRef<void(std::span<const Step>)> function);
 
 /// Runs the queue, of any thread, that is to write `storage`, and with `reads_too` those that are
 /// to read it. Throws if its values were lost to an earlier failure.
