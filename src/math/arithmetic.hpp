@@ -54,19 +54,24 @@ ARGAND_INLINE Complex<R> product_conj(Complex<R> a, Complex<R> b) {
   return {mul_add(a.re, b.re, a.im * b.im), a.im * b.re - a.re * b.im};
 }
 
+/// Guards `value`, the plain product of a and b, against overflow and lost infinities.
 template <RealLane R>
-ARGAND_INLINE GuardedComplex<R> if_finite(Complex<R> z) {
-  return {z, isfinite(z)};
+ARGAND_INLINE GuardedComplex<R> checked_product(Complex<R> value, Complex<R> a, Complex<R> b) {
+  const auto finite = isfinite(value);
+  if (all(finite)) [[likely]]
+    return {value, finite};
+  // Missing data is often marked by NaN, which needs no care.
+  return {value, finite | (isnan(value.re) & isnan(value.im) & !(isinf(a) | isinf(b)))};
 }
 
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> multiply(Complex<R> a, Complex<R> b) {
-  return if_finite(product(a, b));
+  return checked_product(product(a, b), a, b);
 }
 
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> multiply_conj(Complex<R> a, Complex<R> b) {
-  return if_finite(product_conj(a, b));
+  return checked_product(product_conj(a, b), a, b);
 }
 
 template <RealLane R>
@@ -74,29 +79,42 @@ ARGAND_INLINE GuardedComplex<R> square(Complex<R> z) {
   return multiply(z, z);
 }
 
+/// a / b for operands of any size, unless one is infinite.
+template <RealLane R>
+ARGAND_OUTLINE GuardedComplex<R> rescaled_quotient(Complex<R> a, Complex<R> b) {
+  const Moderated<R> top = moderate(a);
+  const Moderated<R> bottom = moderate(b);
+  const R half_step = two_to((top.exponent - bottom.exponent) * 0.5);
+  const Complex<R> scaled = divide(product_conj(top.z, bottom.z), bottom.norm);
+  return {select(is_zero(b), divide(a, b.re), multiply(multiply(scaled, half_step), half_step)),
+          !(isinf(a) | isinf(b))};
+}
+
 /// a / b, from `top` = a * conj(b).
 template <RealLane R>
-ARGAND_INLINE GuardedComplex<R> quotient(Complex<R> top, MaskOf<R> a_is_zero, Complex<R> b) {
+ARGAND_INLINE GuardedComplex<R> quotient(Complex<R> top, Complex<R> a, Complex<R> b) {
   const R bottom = norm(b);
-  const R size = select(a_is_zero, bottom, abs(top.re) + abs(top.im));
-  return {divide(top, bottom),
-          (lesser(size, bottom) >= least_moderate<R>)&(size + bottom < infinity<R>())};
+  const R size = select(is_zero(a), bottom, abs(top.re) + abs(top.im));
+  const auto usual = (lesser(size, bottom) >= least_moderate<R>)&(size + bottom < infinity<R>());
+  if (all(usual)) [[likely]]
+    return {divide(top, bottom), usual};
+  const GuardedComplex<R> rescaled = rescaled_quotient(a, b);
+  return {select(usual, divide(top, bottom), rescaled.value), rescaled.usual};
 }
 
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> divide(Complex<R> a, Complex<R> b) {
-  return quotient(product_conj(a, b), is_zero(a), b);
+  return quotient(product_conj(a, b), a, b);
 }
 
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> divide(R a, Complex<R> b) {
-  return quotient(multiply_conj(a, b), is_zero(a), b);
+  return quotient(multiply_conj(a, b), {a, 0}, b);
 }
 
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> reciprocal(Complex<R> z) {
-  const R bottom = norm(z);
-  return {divide(conj(z), bottom), is_moderate(bottom)};
+  return divide(R(1), z);
 }
 
 namespace careful {

@@ -64,6 +64,9 @@ ARGAND_INLINE bool logical_xor(bool a, bool b) { return a != b; }
 ARGAND_INLINE bool bitwise_invert(bool x) { return !x; }
 ARGAND_INLINE bool add(bool a, bool b) { return logical_or(a, b); }
 ARGAND_INLINE bool multiply(bool a, bool b) { return logical_and(a, b); }
+ARGAND_INLINE bool where(bool condition, bool a, bool b) {
+  return logical_or(logical_and(condition, a), logical_and(!condition, b));
+}
 
 /// A count that is negative, or the width or more, shifts every bit out.
 template <IntegerOrBool T>

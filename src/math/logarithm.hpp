@@ -94,7 +94,7 @@ ARGAND_INLINE Binade<R> binade_of_norm(Complex<R> z) {
   const R major = greater_of(abs(z.im), abs(z.re));
   const auto [head, tail] = exact_product(major, major);
   const R unit = split.inverse_power;
-  split.excess = mul_add(tail, unit, mul_add(minor * unit, minor, mul_add(head, unit, -1)));
+  split.excess = mul_add(tail, unit, residual(mul_add(head, unit, -1), -(minor * unit), minor));
   return split;
 }
 

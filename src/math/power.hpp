@@ -93,9 +93,10 @@ ARGAND_INLINE GuardedComplex<R> whole_pow(Complex<R> z, R n) {
     if (all(rest == 0)) break;
   }
   const auto inverted = n < 0;
-  if (!any(inverted)) return if_finite(power);
-  const GuardedComplex<R> inverse = reciprocal(power);
-  return {select(inverted, inverse.value, power), isfinite(power) & (inverse.usual | !inverted)};
+  if (!any(inverted)) return {power, isfinite(power)};
+  const R size = norm(power);
+  return {select(inverted, divide(conj(power), size), power),
+          isfinite(power) & (is_moderate(size) | !inverted)};
 }
 
 template <RealLane R>

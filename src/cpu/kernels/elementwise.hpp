@@ -9,7 +9,9 @@
 
 namespace argand::math::careful {
 // Most ops need no careful form, but `Formula` must be able to name it.
-#define ARGAND_ROW(name, ...) void name() = delete;
+#define ARGAND_ROW(name, ...) \
+  template <class Never>      \
+  void name() = delete;
 ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW
 }  // namespace argand::math::careful

@@ -14,76 +14,93 @@
 
 namespace argand::cpu::ARGAND_TARGET {
 
-ARGAND_INLINE bool has_bit(unsigned flags, std::size_t bit) { return (flags >> bit & 1) != 0; }
+template <class Value>
+inline constexpr bool is_complex_lane = requires(Value z) { z.im; };
 
-/// A block in which the fast path left some elements unusual.
-struct Repair {
+template <class Value>
+struct Unguarded : std::type_identity<Value> {};
+template <class Value, class R>
+struct Unguarded<math::Guarded<Value, R>> : std::type_identity<Value> {};
+
+/// Where a block's operands and result are, and how they are laid out.
+struct Block {
   const std::byte* in[engine::max_arity];
   std::byte* out;
-  std::uint64_t unusual;
-  unsigned interleaved;
+  Layout in_layout[engine::max_arity];
+  Layout out_layout;
 };
 
 template <class Value>
 using ElementOf = typename Memory<Value>::Element;
 
-/// Stores `fast`, with the unusual elements recomputed one at a time.
+/// Stores `fast`, with the elements in the bitset `unusual` recomputed one at a time.
 template <class Result, class... Operand>
-[[gnu::noinline]] void store_repaired(const Result& fast, const Repair& block,
+[[gnu::noinline]] void store_repaired(const Result& fast, const Block& block, std::uint64_t unusual,
                                       ElementOf<Result> (*careful)(ElementOf<Operand>...)) {
   // The result may be an operand, so it is written last.
   alignas(64) std::byte repaired[Memory<Result>::bytes];
-  const bool interleaved = (block.interleaved & result_bit) != 0;
-  Memory<Result>::store(repaired, fast, interleaved);
-  for (std::uint64_t rest = block.unusual; rest != 0; rest &= rest - 1) {
-    const auto i = static_cast<std::size_t>(__builtin_ctzll(rest));
+  Memory<Result>::store(repaired, fast, block.out_layout);
+  for (; unusual != 0; unusual &= unusual - 1) {
+    const auto i = static_cast<std::size_t>(__builtin_ctzll(unusual));
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      const auto value =
-          careful(Memory<Operand>::get(block.in[I], i, has_bit(block.interleaved, I))...);
-      Memory<Result>::set(repaired, i, value, interleaved);
+      const auto value = careful(Memory<Operand>::get(block.in[I], i, block.in_layout[I])...);
+      Memory<Result>::set(repaired, i, value, block.out_layout);
     }(std::index_sequence_for<Operand...>{});
   }
   std::memcpy(block.out, repaired, sizeof repaired);
 }
 
-/// Whether an op treats real and imaginary parts alike, so that any one layout will do.
+/// Whether an op treats real and imaginary parts alike.
 constexpr bool is_partwise(engine::Op op) {
   using engine::Op;
   return op == Op::add || op == Op::subtract || op == Op::negative || op == Op::positive ||
          op == Op::round;
 }
 
+/// The cheapest way to read and write a call's interleaved arrays. `complex` has a bit for each
+/// complex array and `arrays` for each of any type, numbered as in `TileCall::interleaved`.
+ARGAND_INLINE Layout interleaved_layout(const TileCall& call, bool partwise, unsigned arrays,
+                                        unsigned complex) {
+  const unsigned interleaved = call.interleaved & complex;
+  if (partwise && interleaved == arrays) return Layout::split;
+  const bool any_order = ((interleaved | call.uniform) & arrays) == arrays;
+  return gains_from_any_order && any_order ? Layout::unordered : Layout::interleaved;
+}
+
 template <engine::Op op, class R, class... Operand, std::size_t... I>
 ARGAND_INLINE void run_lanes(const TileCall& call, std::index_sequence<I...> /*operands*/) {
-  constexpr auto block = static_cast<std::int64_t>(R::size);
-  static_assert(max_block % block == 0);
-  unsigned interleaved = call.interleaved;
-  if constexpr (is_partwise(op) && (std::is_same_v<Operand, math::Complex<R>> && ...)) {
-    constexpr unsigned everything = (result_bit | ... | (1U << I));
-    if ((interleaved & everything) == everything) interleaved = 0;
-  }
+  using Outcome = decltype(Formula<op>::fast(std::declval<Operand>()...));
+  using Result = typename Unguarded<Outcome>::type;
+  constexpr auto size = static_cast<std::int64_t>(R::size);
+  static_assert(max_block % size == 0);
+
+  constexpr bool partwise = is_partwise(op);
+  const Layout shared = interleaved_layout(call, partwise, (result_bit | ... | (1U << I)),
+                                           ((is_complex_lane<Result> ? result_bit : 0U) | ... |
+                                            (is_complex_lane<Operand> ? 1U << I : 0U)));
+  const Layout in_layout[]{((call.interleaved >> I & 1) != 0 ? shared : Layout::split)...};
+  const Layout out_layout = (call.interleaved & result_bit) != 0 ? shared : Layout::split;
+  const std::size_t step[]{((call.uniform >> I & 1) != 0 ? 0 : Memory<Operand>::bytes)...};
   const std::byte* in[]{call.in[I]...};
-  const std::size_t step[]{(has_bit(call.uniform, I) ? 0 : Memory<Operand>::bytes)...};
   std::byte* out = call.out;
 
-  for (std::int64_t left = call.count; left > 0; left -= block) {
-    auto result = Formula<op>::fast(Memory<Operand>::load(in[I], has_bit(interleaved, I))...);
-    if constexpr (requires { result.usual; }) {
-      using Result = decltype(result.value);
-      if (all(result.usual)) [[likely]] {
-        Memory<Result>::store(out, result.value, (interleaved & result_bit) != 0);
-      } else {
-        const std::uint64_t wanted = left < 64 ? (std::uint64_t{1} << left) - 1 : ~std::uint64_t{0};
-        store_repaired<Result, Operand...>(
-            Result(result.value), {{in[I]...}, out, to_bitset(!result.usual) & wanted, interleaved},
-            Formula<op>::careful);
-      }
-      out += Memory<Result>::bytes;
+  for (std::int64_t left = call.count; left > 0; left -= size) {
+    Outcome outcome = Formula<op>::fast(Memory<Operand>::load(in[I], in_layout[I])...);
+    if constexpr (std::is_same_v<Outcome, Result>) {
+      Memory<Result>::store(out, outcome, out_layout);
+    } else if (all(outcome.usual)) [[likely]] {
+      Memory<Result>::store(out, outcome.value, out_layout);
     } else {
-      Memory<decltype(result)>::store(out, result, (interleaved & result_bit) != 0);
-      out += Memory<decltype(result)>::bytes;
+      // What lies past the end is not worth repairing. Unordered, an element moves by under a
+      // vector.
+      const std::int64_t reach = left + (shared == Layout::unordered ? R::Vector::size : 0);
+      const std::uint64_t wanted = reach < 64 ? (std::uint64_t{1} << reach) - 1 : ~std::uint64_t{0};
+      store_repaired<Result, Operand...>(Result(outcome.value),
+                                         {{in[I]...}, out, {in_layout[I]...}, out_layout},
+                                         to_bitset(!outcome.usual) & wanted, Formula<op>::careful);
     }
     ((in[I] += step[I]), ...);
+    out += Memory<Result>::bytes;
   }
 }
 

@@ -4,7 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+
+// GCC 12 warns of its own AVX-512 intrinsics, which leave an unused operand undefined.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <xsimd/xsimd.hpp>
+#pragma GCC diagnostic pop
 
 #include "math/lane.hpp"
 
