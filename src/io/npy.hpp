@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "io/stored.hpp"
+
+namespace argand::io {
+
+Contents open_npy(std::unique_ptr<Source> source);
+
+/// The layout that NumPy would choose for a row-major array.
+FileLayout plan_npy(std::string_view subject, const TensorInfo& tensor);
+
+}  // namespace argand::io
