@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 import argand as ag
+from argand.io._numpy import to_numpy
 from argand.io._staging import staged
 
 __all__ = ["Mode", "montage", "render", "save_png"]
@@ -70,7 +71,7 @@ def save_png(path: str | os.PathLike[str], image: Image.Image) -> None:
 
 
 def _values(plane: ag.Tensor) -> NDArray[np.complex128]:
-    return np.asarray(ag.astype(plane.detach(), ag.complex128))
+    return to_numpy(ag.astype(plane, ag.complex128))
 
 
 def _largest_finite(values: NDArray[np.complex128]) -> float:
