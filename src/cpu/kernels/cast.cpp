@@ -35,13 +35,22 @@ void truncate_block(const From* in, To* out) {
 
   From clamped[block];
   Vector<From> highest{};
+  Vector<From> lowest{};
 #pragma GCC unroll 8
   for (int i = 0; i < block; i += lanes<From>) {
     Vector<From> value = load(in + i);
     value = value == value ? value : 0;
     highest = minifloat::at_least(value, highest);
     value = minifloat::at_least(value, Vector<From>{} + first);
+    lowest = minifloat::at_most(value, lowest);
     store(clamped + i, minifloat::at_most(value, Vector<From>{} + last));
+  }
+  // Before AVX-512, vectors convert only to 32 bits, which is usually enough.
+  constexpr From int_end = 0x1p31;
+  if (sizeof(To) > sizeof(int) && !any((highest >= int_end) | (lowest < -int_end))) {
+    int integers[block];
+    convert_block(clamped, integers);
+    return convert_block(integers, out);
   }
   convert_block(clamped, out);
 

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #include "cpu/tile_kernel.hpp"
 
-// Casts compute in GCC vectors of one element width, and change width in loops of a fixed length,
-// which the compiler vectorises better than it does a vector conversion.
+// Casts compute in GCC vectors of one element width, and change width element by element, which GCC
+// compiles better than it does a conversion of the whole vector.
 
 namespace argand::cpu::ARGAND_TARGET::casts {
 
@@ -53,11 +55,32 @@ template <class Mask>
   return merged != 0;
 }
 
+template <class To, class From, std::size_t... i>
+[[gnu::always_inline]] inline Vector<To> load_as(const From* first, std::index_sequence<i...>) {
+  if constexpr (sizeof(From) == sizeof(To)) {
+    return __builtin_convertvector(load(first), Vector<To>);
+  } else {
+    return Vector<To>{static_cast<To>(first[i])...};
+  }
+}
+
 /// `static_cast` of one block.
 template <class From, class To>
 [[gnu::always_inline]] inline void convert_block(const From* __restrict in, To* __restrict out) {
+  if constexpr (sizeof(From) == sizeof(To) ||
+                (std::is_integral_v<To> && sizeof(From) < sizeof(To))) {
+#pragma GCC unroll 8
+    for (int i = 0; i < block; i += lanes<To>) {
+      store(out + i, load_as<To>(in + i, std::make_index_sequence<lanes<To>>()));
+    }
+  } else if constexpr (sizeof(From) < sizeof(int) && std::is_floating_point_v<To>) {
+    int integers[block];
+    convert_block(in, integers);
+    convert_block(integers, out);
+  } else {
 #pragma GCC unroll 4
-  for (int i = 0; i < block; ++i) out[i] = static_cast<To>(in[i]);
+    for (int i = 0; i < block; ++i) out[i] = static_cast<To>(in[i]);
+  }
 }
 
 /// The `CastKernel` that calls `cast_block` on each block.
