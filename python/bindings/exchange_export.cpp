@@ -1,6 +1,7 @@
 #include <array>
 #include <exception>
 #include <memory>
+#include <utility>
 
 #include "bindings.hpp"
 #include "core/fail.hpp"
@@ -35,23 +36,6 @@ const char* buffer_format(DType dtype) {
   return nullptr;
 }
 
-/// Marks a storage as visible to another library for as long as it lives.
-struct Export {
-  explicit Export(const View& view)
-      : storage(view.storage), shape(view.shape), strides(view.strides) {
-    engine::settle(*storage, true);
-    for (std::int64_t& stride : strides) stride *= itemsize(view.dtype);
-    ++storage->exports;
-  }
-  Export(const Export&) = delete;
-  Export& operator=(const Export&) = delete;
-  ~Export() { --storage->exports; }
-
-  std::shared_ptr<Storage> storage;
-  Shape shape;
-  Strides strides;
-};
-
 void fill_buffer(const Tensor& tensor, Py_buffer& buffer, int flags) {
   const auto wants = [flags](int flag) { return (flags & flag) == flag; };
   const char* format = buffer_format(tensor.dtype());
@@ -63,7 +47,8 @@ void fill_buffer(const Tensor& tensor, Py_buffer& buffer, int flags) {
       (wants(PyBUF_F_CONTIGUOUS) && (tensor.ndim() > 1 || !tensor.is_contiguous()))) {
     fail("buffer", "a tensor with strides ", tensor.strides(), " is not contiguous");
   }
-  auto exported = std::make_unique<Export>(view_of(tensor));
+  auto exported = std::make_unique<Export>(tensor, tensor.shape(), tensor.strides());
+  for (std::int64_t& stride : exported->strides) stride *= itemsize(tensor.dtype());
   buffer.buf = view_of(tensor).data();
   buffer.len = tensor.nbytes();
   buffer.itemsize = itemsize(tensor.dtype());
@@ -93,18 +78,46 @@ void release_buffer(PyObject* /*self*/, Py_buffer* buffer) {
   delete static_cast<Export*>(buffer->internal);
 }
 
-nb::object to_numpy(nb::handle self, nb::handle dtype, nb::handle copy) {
-  const auto& tensor = nb::cast<const Tensor&>(self);
-  if (buffer_format(tensor.dtype()) == nullptr) {
-    fail<TypeError>("numpy", "NumPy has no ", tensor.dtype(), "; convert with astype(x, ",
-                    compute_type(tensor.dtype()), ")");
-  }
-  const nb::object buffer = nb::steal(PyMemoryView_FromObject(self.ptr()));
+nb::object share_buffer(nb::handle tensor) {
+  const nb::object buffer = nb::steal(PyMemoryView_FromObject(tensor.ptr()));
   if (!buffer) nb::raise_python_error();
-  return nb::module_::import_("numpy").attr("asarray")(buffer, dtype, "copy"_a = copy);
+  return nb::module_::import_("numpy").attr("asarray")(buffer);
+}
+
+nb::object ml_dtype(DType dtype) {
+  try {
+    return nb::module_::import_("ml_dtypes").attr(nb::str(to_python(dtype)));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_ImportError) && !error.matches(PyExc_AttributeError)) throw;
+  }
+  fail<TypeError>("numpy", "NumPy has no ", dtype,
+                  "; install a recent ml_dtypes, or convert with astype(x, ", compute_type(dtype),
+                  ")");
+}
+
+/// The buffer protocol cannot name these dtypes, so their bits cross as unsigned integers.
+nb::object share_bits(const Tensor& tensor) {
+  View bits = view_of(tensor);
+  const std::int64_t size = itemsize(bits.dtype);
+  bits.dtype = size == 4 ? DType::uint32 : (size == 2 ? DType::uint16 : DType::uint8);
+  const nb::object array =
+      share_buffer(nb::cast(make_tensor(std::move(bits), tensor.is_writable())));
+  return array.attr("view")(ml_dtype(tensor.dtype()));
+}
+
+nb::object to_numpy(nb::pointer_and_handle<Tensor> self, nb::handle dtype, nb::handle copy) {
+  const nb::object array =
+      buffer_format(self.p->dtype()) != nullptr ? share_buffer(self.h) : share_bits(*self.p);
+  return nb::module_::import_("numpy").attr("asarray")(array, dtype, "copy"_a = copy);
 }
 
 }  // namespace
+
+Export::Export(const Tensor& memory, Shape lengths, Strides steps)
+    : storage(view_of(memory).storage), shape(std::move(lengths)), strides(std::move(steps)) {
+  engine::settle(*storage, true);
+  ++storage->exports;
+}
 
 PyType_Slot* buffer_slots() {
   static std::array slots{PyType_Slot{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},

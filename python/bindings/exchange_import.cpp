@@ -7,6 +7,7 @@
 #include "bindings.hpp"
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
+#include "exchange.hpp"
 
 namespace argand::python {
 namespace {
@@ -16,10 +17,10 @@ nb::handle numpy() {
   return module;
 }
 
-/// Holds a NumPy array's buffer.
+/// Holds the buffer of a NumPy array or of any other object.
 class ArrayOwner final : public MemoryOwner {
  public:
-  explicit ArrayOwner(nb::handle array) {
+  ArrayOwner(nb::handle array, int buffer_flags) {
     nb::handle link = array;
     for (; link.type().is(numpy().attr("ndarray")); link = nb::object(link.attr("base"))) {
       chain_.push_back(link.ptr());
@@ -28,7 +29,8 @@ class ArrayOwner final : public MemoryOwner {
         !nb::cast<bool>(nb::handle(chain_.back()).attr("flags").attr("owndata"))) {
       chain_.clear();
     }
-    if (PyObject_GetBuffer(array.ptr(), &buffer_, PyBUF_STRIDES) != 0) nb::raise_python_error();
+    if (PyByteArray_CheckExact(array.ptr())) chain_.push_back(array.ptr());
+    if (PyObject_GetBuffer(array.ptr(), &buffer_, buffer_flags) != 0) nb::raise_python_error();
   }
   ArrayOwner(const ArrayOwner&) = delete;
   ArrayOwner& operator=(const ArrayOwner&) = delete;
@@ -47,17 +49,18 @@ class ArrayOwner final : public MemoryOwner {
 
  private:
   Py_buffer buffer_{};
-  /// The array and its bases, down to the one that owns the memory. Empty if NumPy does not own it.
+  /// The array and its bases, down to the one that owns the memory. Empty if that is unknown.
   std::vector<PyObject*> chain_;
 };
 
 /// A view of the array's memory, or nothing if its byte order, alignment or strides rule one out.
 std::optional<Tensor> view_array(nb::handle array, DType dtype) {
   if (!nb::cast<bool>(array.attr("dtype").attr("isnative"))) return std::nullopt;
-  auto owner = std::make_unique<ArrayOwner>(array);
+  auto owner = std::make_unique<ArrayOwner>(array, PyBUF_STRIDES);
   const Py_buffer& buffer = owner->buffer();
-  if (reinterpret_cast<std::intptr_t>(buffer.buf) % itemsize(real_type(dtype)) != 0)
+  if (reinterpret_cast<std::intptr_t>(buffer.buf) % itemsize(real_type(dtype)) != 0) {
     return std::nullopt;
+  }
   const Shape shape(buffer.shape, buffer.shape + buffer.ndim);
   Strides strides;
   for (int axis = 0; axis < buffer.ndim; ++axis) {
@@ -73,9 +76,9 @@ bool is_python_data(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || load(object, false, number);
 }
 
-/// `shared` says whether the result views memory that `object` still shows.
-Tensor import_array(nb::handle object, std::optional<DType> wanted, bool& shared) {
-  shared = !is_python_data(object) && !nb::isinstance(object, numpy().attr("generic"));
+Imported import_array(nb::handle object, std::optional<DType> wanted) {
+  const bool is_shared =
+      !is_python_data(object) && !nb::isinstance(object, numpy().attr("generic"));
   if (nb::isinstance(object, numpy().attr("ndarray")) && nb::hasattr(object, "mask")) {
     fail<TypeError>("asarray", "a masked array would lose its mask; pass its filled() values");
   }
@@ -88,9 +91,20 @@ Tensor import_array(nb::handle object, std::optional<DType> wanted, bool& shared
   if (!load(numpy_dtype, true, dtype)) {
     fail<TypeError>("asarray", "no tensor can hold NumPy dtype ", nb::str(numpy_dtype).c_str());
   }
-  if (const std::optional<Tensor> tensor = view_array(array, dtype)) return *tensor;
-  shared = false;
-  return view_array(array.attr("astype")(numpy_dtype.attr("newbyteorder")("=")), dtype).value();
+  if (const std::optional<Tensor> tensor = view_array(array, dtype)) return {*tensor, is_shared};
+  const nb::object native = array.attr("astype")(numpy_dtype.attr("newbyteorder")("="));
+  return {view_array(native, dtype).value(), false};
+}
+
+Imported import_object(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy) {
+  if (const Tensor* tensor = tensor_in(object)) return {*tensor, true};
+  if (Scalar number; load(object, false, number)) return {full({}, number, dtype), false};
+  // NumPy's own DLPack refuses swapped bytes and ml_dtypes' types, which its buffers carry.
+  if (nb::hasattr(object.type(), "__dlpack__") &&
+      !nb::isinstance(object, numpy().attr("ndarray"))) {
+    return import_dlpack(object, false, copy);
+  }
+  return import_array(object, dtype);
 }
 
 /// Lets a list, a number or another library's array stand for a tensor argument.
@@ -104,21 +118,18 @@ struct ArrayLike {
 bool is_array_like(nb::handle object) noexcept {
   if (PyBytes_Check(object.ptr()) || PyUnicode_Check(object.ptr())) return false;
   return is_python_data(object) || PyObject_CheckBuffer(object.ptr()) != 0 ||
-         nb::hasattr(object.type(), "__array__");
+         nb::hasattr(object.type(), "__array__") || nb::hasattr(object.type(), "__dlpack__");
+}
+
+Tensor view_bytes(nb::handle object) {
+  auto owner = std::make_unique<ArrayOwner>(object, PyBUF_SIMPLE);
+  const Py_buffer buffer = owner->buffer();
+  return wrap_memory("buffer", buffer.buf, DType::uint8, {buffer.len}, {1}, buffer.readonly == 0,
+                     std::move(owner));
 }
 
 Tensor as_tensor(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy) {
-  Scalar number;
-  bool shared = false;
-  Tensor tensor;
-  if (const Tensor* given = tensor_in(object)) {
-    tensor = *given;
-    shared = true;
-  } else if (load(object, false, number)) {
-    tensor = full({}, number, dtype);
-  } else {
-    tensor = import_array(object, dtype, shared);
-  }
+  const auto [tensor, shared] = import_object(object, dtype, copy);
   const bool converts = dtype && dtype != tensor.dtype();
   if (copy == false && (converts || !shared)) {
     fail("asarray", "copy=False, but this ", nb::type_name(object.type()).c_str(),
@@ -151,8 +162,7 @@ ARGAND_BINDINGS(module, tensor) {
       "obj"_a, "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
       "copy"_a = nb::none(),
       "A tensor from an array, a number or nested sequences. It shares an array's memory where it "
-      "can, "
-      "unless `copy` is true.");
+      "can, unless `copy` is true.");
 }
 
 }  // namespace argand::python

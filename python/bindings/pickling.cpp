@@ -1,0 +1,76 @@
+#include <nanobind/stl/string_view.h>
+
+#include "argand/cast.hpp"
+#include "argand/views.hpp"
+#include "bindings.hpp"
+#include "core/fail.hpp"
+#include "core/layout.hpp"
+#include "engine/access.hpp"
+#include "exchange.hpp"
+
+// A pickled tensor is its dtype's name, its shape, its row-major bytes, whether it requires a
+// gradient, and a subclass's attributes.
+
+namespace argand::python {
+namespace {
+
+nb::object attributes_of(nb::handle self) { return nb::getattr(self, "__dict__", nb::none()); }
+
+nb::tuple reduce(nb::pointer_and_handle<Tensor> self, int protocol) {
+  const Tensor& x = *self.p;
+  const Tensor bytes = view(reshape(ascontiguousarray(x), {x.size()}), DType::uint8);
+  const nb::object data = protocol >= 5 ? nb::module_::import_("pickle").attr("PickleBuffer")(bytes)
+                                        : nb::bytes(engine::read(bytes).data(), bytes.size());
+  return nb::make_tuple(
+      nb::module_::import_("copyreg").attr("__newobj__"), nb::make_tuple(self.h.type()),
+      nb::make_tuple(name(x.dtype()), x.shape(), data, x.requires_grad(), attributes_of(self.h)));
+}
+
+/// Fills in `self`, which has been allocated and no more.
+void initialise(nb::handle self, const Tensor& values, bool /*requires_grad*/, nb::handle attributes) {
+  new (nb::inst_ptr<Tensor>(self)) Tensor(values);
+  nb::inst_mark_ready(self);
+  if (!attributes.is_none()) self.attr("__dict__").attr("update")(attributes);
+}
+
+void restore(nb::pointer_and_handle<Tensor> self, const nb::tuple& state) {
+  DType dtype{};
+  Shape shape;
+  if (state.size() != 5 || !load(state[0], true, dtype) || !load(state[1], true, shape)) {
+    fail("unpickle", "this is not the state of a tensor");
+  }
+  const nb::object data = state[2];
+  Tensor bytes = view_bytes(data);
+  if (bytes.size() != checked_nbytes("unpickle", shape, dtype)) {
+    fail("unpickle", bytes.size(), " bytes are not a ", dtype, " tensor of shape ", shape);
+  }
+  const bool is_aligned =
+      reinterpret_cast<std::intptr_t>(engine::read(bytes).data()) % itemsize(real_type(dtype)) == 0;
+  if (!is_aligned || nb::isinstance<nb::bytes>(data)) bytes = copy(bytes);
+  initialise(self.h, reshape(view(bytes, dtype), shape), nb::bool_(state[3]).is(Py_True),
+             state[4]);
+}
+
+/// With a memo, a subclass's attributes are copied too.
+nb::object duplicate(nb::pointer_and_handle<Tensor> self, nb::handle memo) {
+  nb::object result = nb::inst_alloc(self.h.type());
+  nb::object attributes = attributes_of(self.h);
+  if (!memo.is_none() && !attributes.is_none()) {
+    memo[nb::steal(PyLong_FromVoidPtr(self.h.ptr()))] = result;
+    attributes = nb::module_::import_("copy").attr("deepcopy")(attributes, memo);
+  }
+  initialise(result, copy(*self.p), self.p->requires_grad(), attributes);
+  return result;
+}
+
+}  // namespace
+
+ARGAND_BINDINGS(module, tensor) {
+  tensor.def("__reduce_ex__", reduce)
+      .def("__setstate__", restore)
+      .def("__copy__",
+           [](nb::pointer_and_handle<Tensor> self) { return duplicate(self, nb::none()); })
+      .def("__deepcopy__", duplicate, "memo"_a.none());
+}
+
+}  // namespace argand::python
