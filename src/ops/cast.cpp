@@ -5,6 +5,7 @@
 #include "argand/views.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/step.hpp"
+#include "ops/cast_range.hpp"
 #include "ops/signature.hpp"
 #include "ops/write.hpp"
 
@@ -13,6 +14,7 @@ namespace argand {
 Tensor astype(const Tensor& x, DType dtype, const CastOptions& options) {
   if (x.dtype() == dtype && !options.copy) return x;
   require_keeps_imaginary("astype", x.dtype(), dtype);
+  if (options.checked) require_in_range("astype", x, dtype);
   Tensor result = make_tensor(result_view("astype", std::array{Operand(x)}, dtype));
   submit_conversion(x, view_of(result), true, options.saturate);
   return result;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "argand/tensor.hpp"
+
+namespace argand {
+
+/// Throws `OverflowError`, naming `op`, if any value of `x` overflows `dtype`.
+void require_in_range(std::string_view op, const Tensor& x, DType dtype);
+
+}  // namespace argand
