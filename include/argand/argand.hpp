@@ -11,6 +11,7 @@
 #include "argand/error.hpp"
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
+#include "argand/io.hpp"
 #include "argand/reduce.hpp"
 #include "argand/runtime.hpp"
 #include "argand/scalar.hpp"
