@@ -12,6 +12,7 @@
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/io.hpp"
+#include "argand/io_arrays.hpp"
 #include "argand/reduce.hpp"
 #include "argand/runtime.hpp"
 #include "argand/scalar.hpp"
