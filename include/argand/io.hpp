@@ -21,6 +21,7 @@ namespace argand {
 
 namespace io {
 class Contents;
+class Encoder;
 class PendingSave;
 }  // namespace io
 
@@ -109,9 +110,10 @@ class Writer {
   /// Throws if a tensor is incomplete.
   void commit();
 
- private:
-  io::PendingSave& pending() const;
+  /// For Argand's own layers.
+  io::Encoder& encoder() const;
 
+ private:
   std::unique_ptr<io::PendingSave> pending_;
 };
 

@@ -139,6 +139,8 @@ ARGAND_BINDINGS(module, tensor) {
   nb::class_<Writer>(files, "Writer")
       .def("__init__", make_writer, "path"_a, "layout"_a, metadata, max_shard_size)
       .def("write", &Writer::write)
+      .def("place", [](Writer& self, std::string_view name, const Dims& corner,
+                       const Tensor& box) { self.encoder().place(name, corner, box); })
       .def("commit", &Writer::commit);
   nb::class_<Staging>(files, "StagedFile")
       .def(nb::init<const fs::path&>())

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::int64_t huge_page = 2 << 20;
 /// Reading this much that is not wanted costs about as much as another call.
-constexpr std::int64_t skippable_bytes = 64 << 10;
+constexpr std::int64_t skippable_bytes = 16 << 10;
 
 using Jobs = std::vector<std::function<void()>>;
 

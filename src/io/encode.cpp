@@ -36,6 +36,20 @@ Dims in_file_order(Dims dims, const StoredTensor& tensor) {
   return dims;
 }
 
+View in_file_order(View view, const StoredTensor& tensor) {
+  view.shape = in_file_order(view.shape, tensor);
+  view.strides = in_file_order(view.strides, tensor);
+  return view;
+}
+
+/// Row-major, in host memory, and ready to read.
+Tensor dense_copy(std::string_view subject, const View& view, DType dtype) {
+  Tensor dense = allocate_tensor(subject, view.shape, dtype);
+  assign(dense, make_tensor(view));
+  engine::read(dense);
+  return dense;
+}
+
 }  // namespace
 
 void Encoder::add_file(Sink& sink, FileLayout layout) {
@@ -48,10 +62,25 @@ void Encoder::add_file(Sink& sink, FileLayout layout) {
   }
 }
 
-void Encoder::append(std::string_view name, const Tensor& piece) {
-  const auto entry = by_name_.find(name);
-  if (entry == by_name_.end()) fail(subject_, "no tensor named ", cited(name), " was declared");
-  append(*entry->second, piece);
+void Encoder::append(std::string_view name, const Tensor& piece) { append(find(name), piece); }
+
+void Encoder::place(std::string_view name, const Dims& corner, const Tensor& box) {
+  Slot& slot = find(name);
+  const StoredTensor& tensor = slot.tensor;
+  const Tensor dense = dense_copy(subject_, in_file_order(engine::read(box), tensor), tensor.dtype);
+  const Shape& extent = dense.shape();
+  const Dims first = in_file_order(corner, tensor);
+  const Strides strides = contiguous_strides(in_file_order(tensor.shape, tensor));
+  const std::int64_t row_bytes = extent.back() * itemsize(tensor.dtype);
+  for (std::int64_t row = 0; row < dense.size() / extent.back(); ++row) {
+    std::int64_t position = first.back();
+    for (std::int64_t axis = extent.size() - 2, rest = row; axis >= 0; rest /= extent[axis--]) {
+      position += (first[axis] + rest % extent[axis]) * strides[axis];
+    }
+    put(*slot.sink, tensor.offset + position * itemsize(tensor.dtype),
+        std::span(view_of(dense).data() + row * row_bytes, row_bytes));
+  }
+  slot.elements += dense.size();
 }
 
 void Encoder::append_all(const TensorMap& tensors) {
@@ -69,6 +98,12 @@ void Encoder::finish() {
   flush();
 }
 
+Encoder::Slot& Encoder::find(std::string_view name) const {
+  const auto entry = by_name_.find(name);
+  if (entry == by_name_.end()) fail(subject_, "no tensor named ", cited(name), " was declared");
+  return *entry->second;
+}
+
 void Encoder::require_intact() const {
   if (is_broken_) fail(subject_, "an earlier write failed, so this save cannot go on");
 }
@@ -76,9 +111,7 @@ void Encoder::require_intact() const {
 void Encoder::append(Slot& slot, const Tensor& piece) {
   require_intact();
   check_fit(slot, piece);
-  View view = engine::read(piece);
-  view.shape = in_file_order(view.shape, slot.tensor);
-  view.strides = in_file_order(view.strides, slot.tensor);
+  const View view = in_file_order(engine::read(piece), slot.tensor);
   is_broken_ = true;
   if (piece.size() > 0) append_view(slot, view);
   is_broken_ = false;
@@ -111,9 +144,7 @@ void Encoder::append_view(Slot& slot, const View& view) {
   if (is_dense && (!is_packed(dtype) || bytes <= max_piece_bytes)) {
     append_dense(slot, view);
   } else if (bytes <= max_piece_bytes) {
-    const Tensor staging = allocate_tensor(subject_, view.shape, dtype);
-    assign(staging, make_tensor(view));
-    append_dense(slot, engine::read(staging));
+    append_dense(slot, view_of(dense_copy(subject_, view, dtype)));
   } else {
     int axis = 0;
     while (view.shape[axis] == 1) ++axis;

@@ -26,6 +26,9 @@ class Encoder {
 
   /// See `Writer::write`. After a failure to write, nothing more can be appended or finished.
   void append(std::string_view name, const Tensor& piece);
+  /// Writes the box whose first element is at `corner`. The caller must cover the tensor exactly
+  /// once with boxes, and not append to it. Not for packed dtypes.
+  void place(std::string_view name, const Dims& corner, const Tensor& box);
   /// Appends every tensor, whole, in the files' order.
   void append_all(const TensorMap& tensors);
 
@@ -41,6 +44,7 @@ class Encoder {
     std::vector<std::byte> leftover = {};
   };
 
+  Slot& find(std::string_view name) const;
   void require_intact() const;
   void append(Slot& slot, const Tensor& piece);
   void check_fit(const Slot& slot, const Tensor& piece) const;

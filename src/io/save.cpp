@@ -117,19 +117,17 @@ Writer::Writer(Writer&& other) noexcept = default;
 Writer& Writer::operator=(Writer&& other) noexcept = default;
 Writer::~Writer() = default;
 
-void Writer::write(std::string_view name, const Tensor& piece) {
-  pending().encoder().append(name, piece);
-}
+void Writer::write(std::string_view name, const Tensor& piece) { encoder().append(name, piece); }
 
 void Writer::commit() {
-  pending().encoder().finish();
+  encoder().finish();
   // A failed sync may have lost data that a second attempt would not notice.
   std::exchange(pending_, nullptr)->commit();
 }
 
-io::PendingSave& Writer::pending() const {
+io::Encoder& Writer::encoder() const {
   if (!pending_) fail("Writer", "it has already been committed");
-  return *pending_;
+  return pending_->encoder();
 }
 
 }  // namespace argand

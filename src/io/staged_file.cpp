@@ -41,9 +41,10 @@ Descriptor open_unnamed([[maybe_unused]] const fs::path& folder, [[maybe_unused]
 }
 
 /// Lets the disk work while the rest is being written, so that little is left for `fsync`.
-void start_writeback([[maybe_unused]] const Descriptor& file) {
+void start_writeback([[maybe_unused]] const Descriptor& file, [[maybe_unused]] std::int64_t begin,
+                     [[maybe_unused]] std::int64_t end) {
 #ifdef SYNC_FILE_RANGE_WRITE
-  sync_file_range(file.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  sync_file_range(file.number(), begin, end - begin, SYNC_FILE_RANGE_WRITE);
 #endif
 }
 
@@ -83,17 +84,16 @@ StagedFile::~StagedFile() {
 
 void StagedFile::write(std::int64_t offset, std::span<const std::byte> bytes) {
   const WithoutHostLock unlocked;
+  if (offset != run_end_) run_begin_ = run_end_ = offset;
   while (!bytes.empty()) {
-    const ssize_t written =
-        pwrite(file_.number(), bytes.data(), std::min(std::ssize(bytes), writeback_bytes), offset);
+    const ssize_t written = pwrite(file_.number(), bytes.data(),
+                                   std::min(std::ssize(bytes), writeback_bytes), run_end_);
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) fail_system(subject_, written < 0 ? errno : ENOSPC);
     bytes = bytes.subspan(written);
-    offset += written;
-    unflushed_bytes_ += written;
-    if (unflushed_bytes_ >= writeback_bytes) {
-      start_writeback(file_);
-      unflushed_bytes_ = 0;
+    run_end_ += written;
+    if (run_end_ - run_begin_ >= writeback_bytes) {
+      start_writeback(file_, std::exchange(run_begin_, run_end_), run_end_);
     }
   }
 }

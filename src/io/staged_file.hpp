@@ -41,7 +41,9 @@ class StagedFile final : public Sink {
   /// Empty while the file has no name, in which case even a kill leaves nothing behind.
   std::filesystem::path temporary_;
   Descriptor file_;
-  std::int64_t unflushed_bytes_ = 0;
+  /// The latest consecutive bytes that the disk has not been asked to take.
+  std::int64_t run_begin_ = 0;
+  std::int64_t run_end_ = 0;
 };
 
 /// `prefix` and then digits that no other file's name has.

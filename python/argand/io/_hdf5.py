@@ -15,7 +15,7 @@ import argand as ag
 from argand.io._arguments import FilePath
 from argand.io._errors import diagnosing, refuse_extras, warn_skipped
 from argand.io._numpy import DTYPE_OF_NUMPY, NUMPY_OF_DTYPE, converted, from_numpy, to_numpy
-from argand.io._pieces import Sliceable, pieces
+from argand.io._pieces import Sliceable, boxes, is_column_major
 from argand.io._reader import Entry, OpenFile, Options
 from argand.io._staging import staged
 
@@ -145,5 +145,5 @@ def write_file(
         file.attrs.update(metadata or {})
         for name, tensor in tensors.items():
             dataset = file.create_dataset(name, tensor.shape, stored_types[tensor.dtype])
-            for index in pieces(tensor.shape):
-                dataset[index] = _to_array(tensor[index])
+            for box in boxes(tensor.shape, False, is_column_major(tensor)):
+                dataset[box] = _to_array(tensor[box])

@@ -12,7 +12,7 @@ from argand.io._arguments import FilePath
 from argand.io._hdf5 import Hdf5File
 from argand.io._mat import CLASS_OF_DTYPE, NUMERIC_CLASSES, VERSION_73_MARKS
 from argand.io._numpy import DTYPE_OF_NUMPY, NUMPY_OF_DTYPE, converted, to_numpy
-from argand.io._pieces import Sliceable, pieces
+from argand.io._pieces import Sliceable, boxes, is_column_major
 from argand.io._reader import Entry, Options
 from argand.io._staging import staged
 
@@ -72,7 +72,7 @@ def _write_variable(file: h5py.File, name: str, tensor: Sliceable) -> h5py.Datas
     if stored.kind == "c":
         stored = np.dtype([(part, np.finfo(stored).dtype) for part in ("real", "imag")])
     dataset = file.create_dataset(name, shape[::-1], stored)
-    for index in pieces(tensor.shape, column_major=True):
-        values = np.asarray(to_numpy(tensor[index]).T, order="C")
-        dataset[index[::-1] + (0,) * added_axes] = values.view(stored)
+    for box in boxes(tensor.shape, True, is_column_major(tensor)):
+        values = np.asarray(to_numpy(tensor[box]).T, order="C")
+        dataset[box[::-1] + (0,) * added_axes] = values.view(stored)
     return dataset

@@ -10,7 +10,7 @@ from typing import Self
 import argand as ag
 from argand._core import io as native
 from argand.io._arguments import FilePath, checked_metadata, parse_size
-from argand.io._pieces import Sliceable, pieces
+from argand.io._pieces import Sliceable, boxes, is_column_major, pieces
 from argand.io._reader import Entry, OpenFile, Options
 
 
@@ -107,9 +107,17 @@ def write_file(
     if len(in_memory) == len(tensors):
         native.save(path, in_memory, metadata, max_shard_size)
         return
-    layout = {name: (tensor.shape, tensor.dtype) for name, tensor in tensors.items()}
+    layout = [(name, tensor.dtype, tensor.shape) for name, tensor in tensors.items()]
     column_major = native.format_of(path) == "cfl"
-    with Writer(path, layout, metadata=metadata, max_shard_size=max_shard_size) as writer:
+    writer = native.Writer(path, layout, metadata, max_shard_size)
+    try:
         for name, tensor in tensors.items():
-            for index in pieces(tensor.shape, column_major=column_major):
-                writer.write(name, tensor[index])
+            if is_column_major(tensor) != column_major and tensor.shape and tensor.dtype.bits >= 8:
+                for box in boxes(tensor.shape, True, False):
+                    writer.place(name, [part.start for part in box], tensor[box])
+            else:
+                for index in pieces(tensor.shape, column_major=column_major):
+                    writer.write(name, tensor[index])
+        writer.commit()
+    finally:
+        del writer  # A traceback would otherwise keep its files on the disk.

@@ -37,3 +37,33 @@ def pieces(shape: tuple[int, ...], *, column_major: bool = False) -> Iterator[Pi
                 yield (*leading, slice(start, min(start + step, shape[axis])), *rest)
     elif 0 not in shape:
         yield (slice(None),) * len(shape)
+
+
+def is_column_major(tensor: Sliceable) -> bool:
+    """Whether it is in a file whose first axis is the fastest."""
+    return getattr(tensor, "column_major", False)
+
+
+def boxes(shape: tuple[int, ...], *column_major: bool) -> Iterator[tuple[slice, ...]]:
+    """Slices of at most `PIECE_VALUES` that cover `shape`, for several files at once.
+
+    Each is long along the fastest axes of every file, given by whether it is column-major. Runs of
+    one order would lie scattered all through a file of the other.
+    """
+    if 0 in shape:
+        return
+    first_axes, last_axes = range(len(shape)), range(len(shape))[::-1]
+    extent = [1] * len(shape)
+    for axes, budget in (
+        (first_axes if any(column_major) else last_axes, math.isqrt(PIECE_VALUES)),
+        (first_axes if all(column_major) else last_axes, PIECE_VALUES),
+    ):
+        for axis in axes:
+            extent[axis] = min(shape[axis], budget // (math.prod(extent) // extent[axis]))
+            if extent[axis] < shape[axis]:
+                break
+    ranges = [
+        [slice(start, min(start + step, length)) for start in range(0, length, step)]
+        for length, step in zip(shape, extent, strict=True)
+    ]
+    yield from itertools.product(*ranges)
