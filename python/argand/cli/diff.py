@@ -1,0 +1,98 @@
+"""`argand diff`: how two files' tensors differ."""
+
+import argparse
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+import argand as ag
+from argand.cli._text import count_of, print_table
+from argand.cli._values import SumOfSquares, widened
+from argand.io import Reader, StoredTensor
+from argand.io._pieces import boxes
+
+
+class Row(NamedTuple):
+    name: str
+    differs: bool
+    note: str
+    largest_error: str = "-"
+    relative_error: str = "-"
+
+
+def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "diff",
+        help="compare two files' tensors",
+        description="Values match where |a - b| <= atol + rtol * |b|, or where both are NaN. "
+        "Exits with 0 if all match, 1 if not, and 2 on an error.",
+    )
+    parser.add_argument("a")
+    parser.add_argument("b", help="the reference")
+    parser.add_argument("--atol", type=tolerance, default=0.0, help="absolute tolerance (0)")
+    parser.add_argument("--rtol", type=tolerance, default=0.0, help="relative tolerance (0)")
+    parser.set_defaults(run=run)
+
+
+def tolerance(text: str) -> float:
+    if not 0 <= float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with ag.open(arguments.a) as a, ag.open(arguments.b) as b:
+        rows = []
+        for name, first, second in _pairs(a, b):
+            if first is None or second is None:
+                rows.append(Row(name, True, f"only in {b.path if first is None else a.path}"))
+            elif first.shape != second.shape:
+                rows.append(Row(name, True, f"shapes differ: {first.shape} and {second.shape}"))
+            else:
+                rows.append(_compare(name, first, second, arguments.atol, arguments.rtol))
+    cells = [(row.name, row.largest_error, row.relative_error, row.note) for row in rows]
+    print_table(("name", "max error", "relative L2", "result"), cells, "<>><")
+    differing = sum(row.differs for row in rows)
+    print(f"\n{count_of(len(rows), 'tensor')}: {len(rows) - differing} matching, {differing} not")
+    if a.metadata != b.metadata:
+        print("The metadata differs, which does not affect the exit status.")
+    return 1 if differing else 0
+
+
+def _pairs(a: Reader, b: Reader) -> list[tuple[str, StoredTensor | None, StoredTensor | None]]:
+    if len(a) == len(b) == 1 and not (a.has_names and b.has_names):
+        (first,), (second,) = a.values(), b.values()
+        return [(first.name if a.has_names else second.name, first, second)]
+    return [(name, a.get(name), b.get(name)) for name in sorted({*a, *b})]
+
+
+@np.errstate(all="ignore")
+def _compare(name: str, a: StoredTensor, b: StoredTensor, atol: float, rtol: float) -> Row:
+    errors, references = SumOfSquares(), SumOfSquares()
+    largest = 0.0
+    outside = 0
+    for box in boxes(a.shape, a.column_major, b.column_major):
+        x, y = widened(a[box]), widened(b[box])
+        # float64 would round large integers.
+        x, y = (v.astype(np.longdouble) if v.dtype.kind in "iu" else v for v in (x, y))
+        same_real, same_imag = (
+            (p == q) | (np.isnan(p) & np.isnan(q)) for p, q in ((x.real, y.real), (x.imag, y.imag))
+        )
+        error = np.where(same_real & same_imag, 0, np.abs(x - y))
+        error[np.isnan(error)] = np.inf
+        size = np.abs(y)
+        outside += int(np.count_nonzero((error > atol + rtol * size) | np.isinf(error)))
+        largest = max(largest, float(error.max()))
+        errors.add(error[np.isfinite(error)])
+        references.add(size[np.isfinite(size)])
+
+    relative = 0.0 if largest == 0 else math.inf
+    if math.isfinite(largest) and references.root() > 0:
+        relative = errors.root() / references.root()
+    note = "within tolerance" if largest else "equal"
+    if outside:
+        note = f"differs in {outside:,} of {count_of(a.size, 'value')}"
+    if a.dtype != b.dtype:
+        note += f" ({a.dtype.name} and {b.dtype.name})"
+    return Row(name, outside > 0, note, f"{largest:.3g}", f"{relative:.3g}")
