@@ -1,0 +1,345 @@
+#include "cpu/fft/lane_program.hpp"
+
+#include <algorithm>
+#include <complex>
+#include <utility>
+
+#include "cpu/fft/recipe.hpp"
+#include "cpu/fft/roots.hpp"
+
+namespace argand::cpu::fft {
+namespace {
+
+using Slots = Table<Slot>;
+using Values = std::vector<std::complex<double>>;
+
+/// The slot of each element of a forward DFT, before and after its steps.
+struct Placement {
+  Slots input;
+  Slots output;
+};
+
+/// Entry i is entry `direction * (i - origin)` of `slots`, cyclically.
+Slots rotated(const Slots& slots, std::int64_t origin, int direction = 1) {
+  Slots result(slots.size());
+  const std::int64_t n = std::ssize(slots);
+  for (std::int64_t i = 0; i < n; ++i) result[i] = slots[wrap(direction * (i - origin), n)];
+  return result;
+}
+
+/// The vectors that hold the slots' real parts (0), or their imaginary parts (1).
+Slots parts(Slots slots, int part) {
+  for (Slot& slot : slots) slot = 2 * slot + part;
+  return slots;
+}
+
+Slots both_parts(const Slots& slots) {
+  Slots vectors(2 * slots.size());
+  for (Slot i = 0; i < std::ssize(vectors); ++i) vectors[i] = 2 * slots[i / 2] + i % 2;
+  return vectors;
+}
+
+Slots slice(const Slots& slots, std::int64_t begin, std::int64_t end) {
+  return {slots.begin() + begin, slots.begin() + end};
+}
+
+/// The powers of a generator of the integers modulo `prime`.
+std::vector<std::int64_t> generator_powers(std::int64_t prime) {
+  for (std::int64_t candidate = 2;; ++candidate) {
+    std::vector<std::int64_t> powers{1};
+    for (std::int64_t next = candidate; next != 1; next = next * candidate % prime) {
+      powers.push_back(next);
+    }
+    if (std::ssize(powers) == prime - 1) return powers;
+  }
+}
+
+/// The forward DFT over its length: what a convolution with `kernel` multiplies by.
+Values spectrum(Values kernel) {
+  const std::int64_t n = std::ssize(kernel);
+  auto* data = reinterpret_cast<double*>(kernel.data());
+  LanePlan<double>({n}).run({{data, 2, 0}, {data, 2, 0}, 1, 1 / static_cast<double>(n)}, {},
+                            Threads::one);
+  return kernel;
+}
+
+template <class T>
+class Builder {
+ public:
+  explicit Builder(const Transform& transform) : transform_(transform) {
+    const LaneRecipe recipe = planner_.lane_recipe(transform.complex_length());
+    owned_.cycles = recipe.cycles;
+    Placement core = dft(transform.complex_length(), recipe);
+    // The inverse transform is the forward one of the input read backwards.
+    if (transform.inverse) core.input = rotated(core.input, 0, -1);
+    switch (transform.form) {
+      case FftForm::complex:
+        connect_complex(core, recipe.method == LaneRecipe::Method::cooley_tukey);
+        break;
+      case FftForm::from_real:
+        connect_real_input(core);
+        break;
+      case FftForm::to_real:
+        connect_real_output(core);
+        break;
+    }
+  }
+
+  OwnedProgram<T> finish() && {
+    owned_.program.steps = owned_.steps.data();
+    owned_.program.step_count = static_cast<int>(owned_.steps.size());
+    // An odd size keeps the work areas of a block's groups out of each other's cache sets.
+    owned_.program.slots = slots_ + 1 - slots_ % 2;
+    return std::move(owned_);
+  }
+
+ private:
+  const Slot* keep(Slots table) { return owned_.slot_tables.emplace_back(std::move(table)).data(); }
+  const T* keep(Table<T> table) {
+    return table.empty() ? nullptr : owned_.factor_tables.emplace_back(std::move(table)).data();
+  }
+
+  Step<T> pointwise(StepKind kind, Slots from, Slots to, Table<T> factors = {}) {
+    const int count = static_cast<int>(to.size());
+    return {kind, count, keep(std::move(from)), keep(std::move(to)), keep(std::move(factors))};
+  }
+  Step<T> multiply(Slots from, Slots to, const Values& values) {
+    Table<T> factors;
+    for (const std::complex<double> value : values) append(factors, value);
+    return pointwise(StepKind::multiply, std::move(from), std::move(to), std::move(factors));
+  }
+  Step<T> clear(Slots vectors) { return pointwise(StepKind::clear, {}, std::move(vectors)); }
+  /// Copies slots, multiplying their imaginary parts by `sign`.
+  Step<T> copy(const Slots& from, const Slots& to, T sign) {
+    Table<T> factors(2 * to.size(), 1);
+    for (std::size_t i = 1; i < factors.size(); i += 2) factors[i] = sign;
+    return pointwise(StepKind::copy, both_parts(from), both_parts(to), std::move(factors));
+  }
+  /// `slots` are those of frequencies 0 to n / 2.
+  Step<T> untangle(const Slots& slots) {
+    const Roots roots(transform_.length, transform_.inverse);
+    const std::int64_t count = (std::ssize(slots) + 1) / 2;
+    Table<T> factors;
+    for (int k = 0; k < count; ++k) append(factors, untangling_factor(roots, transform_.form, k));
+    return pointwise(StepKind::untangle, slice(slots, 0, count),
+                     Slots(slots.rbegin(), slots.rbegin() + count), std::move(factors));
+  }
+
+  void run_first(const Step<T>& step) { owned_.steps.insert(owned_.steps.begin(), step); }
+  void run_last(const Step<T>& step) { owned_.steps.push_back(step); }
+
+  Table<T> looped_roots(int radix) const {
+    const Roots roots(radix, true);
+    const int sweep = outputs_per_sweep(radix);
+    Table<T> table;
+    for (int done = 0; done < radix / 2; done += sweep) {
+      for (const bool sines : {false, true}) {
+        for (std::int64_t j = 1; j <= radix / 2; ++j) {
+          for (int k = done + 1; k <= done + sweep; ++k) {
+            table.push_back(static_cast<T>(sines ? roots(j * k).imag() : roots(j * k).real()));
+          }
+        }
+      }
+    }
+    return table;
+  }
+
+  /// In place, in slots of its own, from natural order to digit-reversed order.
+  Placement cooley_tukey(std::int64_t length) {
+    const std::vector<int> radices = planner_.radices(length);
+    const int n = static_cast<int>(length);
+    // A gap after each leg of the first step keeps legs from falling into one cache set.
+    const int first_span = radices.empty() ? 1 : n / radices.front();
+    const int gap = first_span % 16 == 0 ? 1 : 0;
+    Placement placement{Slots(n), Slots(n)};
+    for (int i = 0; i < n; ++i) placement.input[i] = slots_ + i + i / first_span * gap;
+    slots_ = placement.input.back() + 1;
+
+    const Roots roots(n);
+    // Each step splits every run into `radix` shorter ones. A run ends up holding the frequencies
+    // that leave its remainder when divided by the number of runs.
+    std::vector<std::int64_t> remainders{0};
+    for (const int radix : radices) {
+      const int runs = static_cast<int>(remainders.size());
+      const int span = n / runs / radix;
+      Slots starts;
+      Table<T> twiddles;
+      std::vector<std::int64_t> next;
+      for (const std::int64_t remainder : remainders) {
+        starts.push_back(placement.input[starts.size() * radix * span]);
+        for (std::int64_t j = 0; j < radix; ++j) {
+          if (runs > 1 && j > 0) append(twiddles, roots(remainder * j * span));
+          next.push_back(remainder + j * runs);
+        }
+      }
+      run_last({.kind = StepKind::butterflies,
+                .count = runs,
+                .from = keep(std::move(starts)),
+                .factors = keep(std::move(twiddles)),
+                .radix = radix,
+                .leg = runs == 1 ? span + gap : span,
+                .span = span,
+                .roots = radix > largest_unrolled_radix ? keep(looped_roots(radix)) : nullptr});
+      remainders = std::move(next);
+    }
+    for (int i = 0; i < n; ++i) placement.output[remainders[i]] = placement.input[i];
+    return placement;
+  }
+
+  /// The two transforms of a cyclic convolution, and the step where the second starts.
+  struct Convolution {
+    Placement forward;
+    Placement backward;
+    std::int64_t backward_step;
+  };
+
+  Convolution convolve(const Values& factors) {
+    const std::int64_t n = std::ssize(factors);
+    Placement forward = cooley_tukey(n);
+    const std::int64_t middle = std::ssize(owned_.steps);
+    Placement backward = cooley_tukey(n);
+    backward.output = rotated(backward.output, 0, -1);
+    owned_.steps.insert(owned_.steps.begin() + middle,
+                        multiply(forward.output, backward.input, factors));
+    return {std::move(forward), std::move(backward), middle + 1};
+  }
+
+  /// With its indices in the order of a generator's powers, a DFT of prime length is a convolution,
+  /// but for input 0 and output 0.
+  Placement rader(std::int64_t n) {
+    const std::vector<std::int64_t> powers = generator_powers(n);
+    const Roots roots(n);
+    Values kernel;
+    for (const std::int64_t power : powers) kernel.push_back(roots(power));
+    // These are Gauss sums, whose moduli are known exactly. Restoring them removes half the error.
+    Values factors = spectrum(std::move(kernel));
+    const auto inner = static_cast<long double>(n - 1);
+    for (std::complex<double>& factor : factors) {
+      const std::complex<long double> wide = factor;
+      factor = wide * (std::sqrt((inner + 1) / std::norm(wide)) / inner);
+    }
+    factors[0] = static_cast<double>(-1 / inner);
+    const auto [forward, backward, backward_step] = convolve(factors);
+    const Slot zeroth = slots_++;
+    owned_.steps.insert(
+        owned_.steps.begin() + backward_step,
+        pointwise(StepKind::add, {zeroth, forward.output[0]}, {backward.input[0], zeroth}));
+    Placement placement{Slots(n, zeroth), Slots(n, zeroth)};
+    for (std::int64_t i = 0; i < n - 1; ++i) {
+      placement.input[powers[wrap(-i, n - 1)]] = forward.input[i];
+      placement.output[powers[i]] = backward.output[i];
+    }
+    return placement;
+  }
+
+  /// Since 2jk = j^2 + k^2 - (k - j)^2, any DFT is a convolution between two chirps.
+  Placement bluestein(std::int64_t n, std::int64_t padded) {
+    const Values factors = chirp(n, false, 0, n);
+    Values kernel(padded);
+    for (std::int64_t j = 0; j < n; ++j) kernel[j] = kernel[wrap(-j, padded)] = conj(factors[j]);
+    const Convolution convolution = convolve(spectrum(std::move(kernel)));
+    Placement placement{slice(convolution.forward.input, 0, n),
+                        slice(convolution.backward.output, 0, n)};
+    run_first(clear(both_parts(slice(convolution.forward.input, n, padded))));
+    run_first(multiply(placement.input, placement.input, factors));
+    run_last(multiply(placement.output, placement.output, factors));
+    return placement;
+  }
+
+  Placement dft(std::int64_t n, const LaneRecipe& recipe) {
+    if (recipe.method == LaneRecipe::Method::rader) return rader(n);
+    if (recipe.method == LaneRecipe::Method::bluestein) return bluestein(n, recipe.inner_length);
+    return cooley_tukey(n);
+  }
+
+  static Slots in_bytes(Slots vectors) {
+    const int vector_bytes = active_kernels<T>().lanes * int{sizeof(T)};
+    for (Slot& vector : vectors) vector *= vector_bytes;
+    return vectors;
+  }
+
+  Port real_port(Slots vectors) {
+    const int scalars = static_cast<int>(vectors.size());
+    return {false, scalars, keep(in_bytes(std::move(vectors))), nullptr};
+  }
+
+  /// `adjoining` is the step of butterflies, if any, that works on exactly these slots.
+  Port complex_port(const Slots& slots, const Step<T>* adjoining = nullptr) {
+    Port port{true, static_cast<int>(2 * slots.size()), keep(in_bytes(both_parts(slots))), nullptr};
+    if (adjoining == nullptr) return port;
+    Slots element_in(slots_);
+    for (Slot i = 0; i < std::ssize(slots); ++i) element_in[slots[i]] = i;
+    Slots legs;
+    for (int i = 0; i < adjoining->count * adjoining->span; ++i) {
+      const Slot first = adjoining->from[i / adjoining->span] + i % adjoining->span;
+      for (int j = 0; j < adjoining->radix; ++j) {
+        legs.push_back(element_in[first + j * adjoining->leg]);
+      }
+    }
+    port.legs = keep(std::move(legs));
+    return port;
+  }
+
+  void connect_complex(const Placement& core, bool only_butterflies) {
+    const bool adjoins = only_butterflies && !owned_.steps.empty();
+    owned_.program.input = complex_port(rotated(core.input, transform_.input_origin),
+                                        adjoins ? &owned_.steps.front() : nullptr);
+    owned_.program.output = complex_port(rotated(core.output, transform_.output_origin),
+                                         adjoins ? &owned_.steps.back() : nullptr);
+  }
+
+  /// With an even length the output is twice the transform, as `StepKind::untangle` leaves it.
+  void connect_real_input(const Placement& core) {
+    Slots frequencies = core.output;
+    if (transform_.is_halved()) {
+      frequencies.push_back(slots_++);
+      run_last(copy({frequencies.front()}, {frequencies.back()}, 1));
+      run_last(untangle(frequencies));
+    } else {
+      frequencies.resize(transform_.length / 2 + 1);
+      run_first(clear(parts(core.input, 1)));
+      run_last(clear(parts({frequencies.front()}, 1)));
+    }
+    owned_.program.input = real_port(rotated(samples(core.input), transform_.input_origin));
+    owned_.program.output = complex_port(frequencies);
+  }
+
+  void connect_real_output(const Placement& core) {
+    Slots frequencies = core.input;
+    if (transform_.is_halved()) {
+      frequencies.push_back(slots_++);
+      run_first(untangle(frequencies));
+      run_first(clear(parts({frequencies.front(), frequencies.back()}, 1)));
+    } else {
+      const std::int64_t half = transform_.length / 2;
+      frequencies.resize(half + 1);
+      const Slots mirrored(core.input.rbegin(), core.input.rbegin() + half);
+      run_first(copy(slice(frequencies, 1, half + 1), mirrored, -1));
+      run_first(clear(parts({frequencies.front()}, 1)));
+    }
+    owned_.program.input = complex_port(frequencies);
+    owned_.program.output = real_port(rotated(samples(core.output), transform_.output_origin));
+  }
+
+  /// The vectors that hold a real line.
+  Slots samples(const Slots& slots) const {
+    return transform_.is_halved() ? both_parts(slots) : parts(slots, 0);
+  }
+
+  const Transform transform_;
+  Planner planner_ = planner_for<T>();
+  OwnedProgram<T> owned_;
+  Slot slots_ = 0;
+};
+
+}  // namespace
+
+template <class T>
+OwnedProgram<T> build_lane_program(const Transform& transform) {
+  return Builder<T>(transform).finish();
+}
+
+template OwnedProgram<float> build_lane_program(const Transform&);
+template OwnedProgram<double> build_lane_program(const Transform&);
+
+}  // namespace argand::cpu::fft
