@@ -9,6 +9,7 @@
 #include "argand/element.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/error.hpp"
+#include "argand/fft.hpp"
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/io.hpp"
