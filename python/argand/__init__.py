@@ -5,3 +5,4 @@ from argand._core import __version__ as __version__
 from argand._fuse import fuse as fuse
 from argand import io as io
 from argand.io import load as load, open as open, save as save
+from argand import fft as fft
