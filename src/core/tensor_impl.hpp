@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -9,8 +10,29 @@
 namespace argand {
 
 namespace autograd {
-struct Variable;
-}
+
+struct Node;
+struct Origin;
+
+/// A place in the gradient graph: one output of a node.
+struct Edge {
+  explicit operator bool() const { return node != nullptr; }
+  bool operator==(const Edge&) const = default;
+
+  std::shared_ptr<Node> node;
+  int output = 0;
+};
+
+/// Where a tensor's values came from. Read it through `edge_of`, which knows when it is stale.
+struct History {
+  Edge edge;
+  /// When the edge was set: the storage's version, or for a view, its base's node's sequence.
+  std::uint64_t stamp = 0;
+  /// How to compute the values again, if that is cheap.
+  std::shared_ptr<Origin> origin;
+};
+
+}  // namespace autograd
 
 struct TensorImpl {
   TensorImpl(View&& elements, bool is_writable) : view(std::move(elements)), writable(is_writable) {
@@ -20,12 +42,15 @@ struct TensorImpl {
   TensorImpl& operator=(const TensorImpl&) = delete;
   ~TensorImpl() { --view.storage->tensors; }
 
+  bool requires_grad() const {
+    return (base != nullptr ? base->history : history).edge.node != nullptr;
+  }
+
   const View view;
   const bool writable;
   /// For a view, the tensor that is no view and whose elements it shows.
   std::shared_ptr<TensorImpl> base;
-  /// Its place in the gradient graph, if it has one.
-  std::shared_ptr<autograd::Variable> variable;
+  autograd::History history;
 };
 
 /// The tensor's layout. To reach its elements, go through `engine::read` or `engine::write`.

@@ -1,0 +1,150 @@
+#include "autograd/graph.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "autograd/aliasing.hpp"
+#include "core/fail.hpp"
+
+namespace argand {
+namespace {
+
+thread_local bool grad_enabled = true;
+
+}  // namespace
+
+bool is_grad_enabled() { return grad_enabled; }
+void set_grad_enabled(bool enabled) { grad_enabled = enabled; }
+
+namespace autograd {
+namespace {
+
+std::atomic<std::uint64_t> sequences{1};
+
+int position_of(const Tensor& tensor, const TensorList& list) {
+  for (int i = 0; i < list.size(); ++i) {
+    if (list[i] != nullptr && list[i]->shared_impl() == tensor.shared_impl()) return i;
+  }
+  return -1;
+}
+
+/// The history of a tensor that was overwritten behind the graph's back no longer describes it.
+Edge outdated(const Tensor& tensor) {
+  const Edge& edge = tensor.impl().history.edge;
+  return {make_node(edge.node->op, {edge}, {tensor}, [op = edge.node->op](Backward& pass) {
+    fail<Error>("backward", "the result of ", op, ", of shape ", pass.shape(0),
+                ", was changed in place under no_grad or through a detached tensor, and then "
+                "used; change a copy instead");
+  })};
+}
+
+}  // namespace
+
+Node::Node(std::string_view name, std::vector<Edge> input_edges, const TensorList& results)
+    : op(name), sequence(sequences++), inputs(std::move(input_edges)), outputs(results.size()) {
+  for (int i = 0; i < results.size(); ++i) {
+    if (const Tensor* result = results[i])
+      outputs[i] = {result->shape(), result->dtype(), result->device()};
+  }
+}
+
+Node::~Node() {
+  // Recursion down a long chain would overflow the stack, so past some depth the rest is put off.
+  constexpr int max_depth = 32;
+  using Remains = std::pair<std::vector<Edge>, std::shared_ptr<const Derivative>>;
+  struct Teardown {
+    std::vector<Remains> postponed;
+    int depth = 0;
+  };
+  thread_local Teardown* current = nullptr;
+
+  if (current == nullptr) {
+    Teardown teardown;
+    current = &teardown;
+    derivative.reset();
+    inputs.clear();
+    while (!teardown.postponed.empty()) {
+      const Remains remains = std::move(teardown.postponed.back());
+      teardown.postponed.pop_back();
+    }
+    current = nullptr;
+  } else if (current->depth < max_depth) {
+    ++current->depth;
+    derivative.reset();
+    inputs.clear();
+    --current->depth;
+  } else {
+    current->postponed.emplace_back(std::move(inputs), std::move(derivative));
+  }
+}
+
+std::uint64_t next_sequence() { return sequences; }
+
+std::shared_ptr<Node> make_node(std::string_view op, std::vector<Edge> inputs,
+                                const TensorList& outputs, Rule rule, const TensorList& saved) {
+  auto derivative = std::make_shared<Derivative>();
+  derivative->rule = std::move(rule);
+  for (int i = 0; i < saved.size(); ++i) {
+    if (saved[i] == nullptr) continue;
+    derivative->saved.resize(saved.size());
+    derivative->saved[i] = Saved(*saved[i], position_of(*saved[i], outputs));
+  }
+  auto node = std::make_shared<Node>(op, std::move(inputs), outputs);
+  node->derivative = std::move(derivative);
+  return node;
+}
+
+void record_edges(std::string_view op, std::vector<Edge> inputs, const TensorList& outputs,
+                  const TensorList& saved, Rule rule) {
+  const auto node = make_node(op, std::move(inputs), outputs, std::move(rule), saved);
+  for (int i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] != nullptr && is_inexact(outputs[i]->dtype())) attach(*outputs[i], {node, i});
+  }
+}
+
+void record(std::string_view op, const TensorList& inputs, const TensorList& outputs,
+            const TensorList& saved, Rule rule) {
+  std::vector<Edge> edges(inputs.size());
+  for (int i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] == nullptr) continue;
+    if (position_of(*inputs[i], outputs) >= 0) fail<Error>(op, "an input was recorded as a result");
+    edges[i] = edge_of(*inputs[i]);
+  }
+  record_edges(op, std::move(edges), outputs, saved, std::move(rule));
+}
+
+void record_no_derivative(std::string_view op, const TensorList& inputs,
+                          const TensorList& outputs) {
+  if (!records(inputs)) return;
+  record(op, inputs, outputs, {}, [op](Backward&) {
+    fail<Error>(op, "it has no derivative; detach its arguments to treat the result as a constant");
+  });
+}
+
+Edge edge_of(const Tensor& tensor) {
+  const TensorImpl& impl = tensor.impl();
+  if (!impl.requires_grad()) return {};
+  const History& history = impl.history;
+  if (impl.base == nullptr) {
+    const bool current =
+        history.edge.node->is_leaf() || history.stamp == impl.view.storage->version;
+    return current ? history.edge : outdated(tensor);
+  }
+  Edge base = edge_of(Tensor(impl.base));
+  return history.stamp == base.node->sequence ? history.edge
+                                              : edge_by_layout(tensor, std::move(base));
+}
+
+void attach(const Tensor& tensor, Edge edge) {
+  TensorImpl& impl = tensor.impl();
+  impl.base.reset();
+  impl.history.edge = std::move(edge);
+  impl.history.stamp = impl.view.storage->version;
+}
+
+void make_leaf(const Tensor& tensor) {
+  attach(tensor, {std::make_shared<Node>("leaf", std::vector<Edge>(), TensorList{tensor})});
+}
+
+}  // namespace autograd
+}  // namespace argand
