@@ -19,5 +19,8 @@ endif()
 set_target_properties(_core PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${root}/argand INSTALL_RPATH $ORIGIN/lib)
 
-nanobind_add_stub(argand_python MODULE argand._core RECURSIVE PYTHON_PATH ${root}
-  OUTPUT ${root}/argand/_core/__init__.pyi DEPENDS _core)
+add_custom_command(OUTPUT ${root}/argand/_core/__init__.pyi
+  COMMAND ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${root}
+    ${Python_EXECUTABLE} -P ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py
+  DEPENDS _core write_stubs.py WORKING_DIRECTORY ${root} COMMENT "Writing type stubs")
+add_custom_target(argand_python ALL DEPENDS ${root}/argand/_core/__init__.pyi)
