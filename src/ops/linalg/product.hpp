@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+
+#include "argand/tensor.hpp"
+
+// The matrix product under `matmul` and `einsum`, with conjugates as flags.
+
+namespace argand {
+
+/// A tensor, or its conjugate without a copy.
+struct Factor {
+  Factor(Tensor values, bool conjugated = false)
+      : tensor(std::move(values)), conjugate(conjugated && tensor.is_complex()) {}
+
+  /// The values that it stands for.
+  Tensor resolved() const;
+  /// With a `conj` that is still queued taken into the flag. No gradient flows to the result.
+  Factor folded() const;
+
+  Tensor tensor;
+  bool conjugate;
+};
+
+/// The conjugate transpose of the last two axes.
+Factor adjoint_of(const Factor& x);
+
+/// The dtype in which products of `dtype` are summed. Integers wrap alike at any width.
+DType product_type(DType dtype);
+
+/// `x` in the precision of `dtype`. If it is real it stays so.
+Tensor to_precision(const Tensor& x, DType dtype);
+
+/// (..., m, k) times (..., k, n), whose k the caller has checked. It records no gradient, so the
+/// operands must need none.
+Tensor compute_product(std::string_view op, const Factor& a, const Factor& b);
+
+/// The same with its derivative.
+Tensor product(const Factor& a, const Factor& b);
+
+}  // namespace argand
