@@ -14,6 +14,7 @@
 #include "argand/fuse.hpp"
 #include "argand/io.hpp"
 #include "argand/io_arrays.hpp"
+#include "argand/matmul.hpp"
 #include "argand/quantize.hpp"
 #include "argand/reduce.hpp"
 #include "argand/runtime.hpp"
