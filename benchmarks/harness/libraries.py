@@ -85,7 +85,9 @@ class Torch(Library):
         self.xp = torch
 
     def to_numpy(self, array: Any) -> np.ndarray:
-        return self.xp.as_tensor(array).numpy(force=True)
+        tensor = self.xp.as_tensor(array)
+        narrow = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy lacks most.
+        return (tensor.float() if narrow else tensor).numpy(force=True)
 
 
 class Jax(Library):
