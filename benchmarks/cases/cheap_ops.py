@@ -22,7 +22,9 @@ def ten_values(lib, op, dtype):
     return lib.call(OPS[op](lib.xp), lib.random(10, dtype), lib.random(10, dtype))
 
 
-@cheap.case(op=["add", "multiply", "scale", "equal", "sum"], size=[1000, 70_000, 10_000_000], dtype=DTYPES)
+@cheap.case(
+    op=["add", "multiply", "scale", "equal", "sum"], size=[1000, 70_000, 10_000_000], dtype=DTYPES
+)
 def contiguous(lib, op, size, dtype):
     return lib.call(OPS[op](lib.xp), lib.random(size, dtype), lib.random(size, dtype))
 

@@ -1,7 +1,7 @@
 """Fusion as a decorator and a context manager."""
 
 from collections.abc import Callable
-from contextlib import ContextDecorator
+from functools import wraps
 from typing import ParamSpec, TypeVar, overload
 
 from argand._core import _begin_fusing, _end_fusing
@@ -10,7 +10,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class Scope(ContextDecorator):
+class Scope:
     """A scope in which this thread's elementwise ops and reductions queue."""
 
     def __enter__(self) -> None:
@@ -18,6 +18,18 @@ class Scope(ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         _end_fusing()
+
+    def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
+        @wraps(function)
+        def fused(*args: P.args, **kwargs: P.kwargs) -> R:
+            # Spelt out, since `with` would cost as much as a small op.
+            _begin_fusing()
+            try:
+                return function(*args, **kwargs)
+            finally:
+                _end_fusing()
+
+        return fused
 
 
 @overload

@@ -8,25 +8,16 @@
 #include "cpu/box_copy.hpp"
 
 namespace argand::cpu {
-namespace {
 
 using engine::Code;
 using engine::Instruction;
 using engine::Value;
 
-void fill(std::byte* to, const std::byte* element, std::int64_t count, std::int64_t size) {
+void pad_block(std::byte* elements, std::int64_t count, std::int64_t size) {
   static const auto fill_elements = ARGAND_DISPATCH(fill_elements);
-  fill_elements(to, element, count, size);
-}
-
-/// Repeats the last element to the end of its block. Stale bytes there could be NaN or subnormal,
-/// and send a kernel down its slow path.
-void pad(std::byte* elements, std::int64_t count, std::int64_t size) {
   const std::int64_t spare = round_up(count, max_block / 2) - count;
-  if (spare > 0) fill(elements + count * size, elements + (count - 1) * size, spare, size);
+  if (spare > 0) fill_elements(elements + count * size, elements + (count - 1) * size, spare, size);
 }
-
-}  // namespace
 
 Interpreter& Interpreter::start(const Plan& plan) {
   thread_local Interpreter interpreter;
@@ -34,110 +25,163 @@ Interpreter& Interpreter::start(const Plan& plan) {
   self.plan_ = &plan;
   const std::size_t lines = plan.code.scratch_bytes / sizeof(CacheLine) + 1;
   if (self.scratch_.size() < lines) self.scratch_.resize(lines);
-  self.cursors_.clear();
-  for (const Slot& slot : plan.code.slots) {
+  self.cursors_.resize(plan.code.slots.size());
+  for (Value value = 0; value < std::ssize(self.cursors_); ++value) {
+    const Slot& slot = plan.code.slots[value];
     const bool spans_box = slot.home == Home::memory || slot.home == Home::buffer;
-    const Instruction& instruction = plan.program->instructions[self.cursors_.size()];
-    self.cursors_.push_back({self.scratch(slot.scratch), spans_box ? slot.size : 0, nullptr});
-    if (instruction.code == Code::constant) {
-      fill(self.scratch(slot.scratch), plan.program->constants[instruction.slot].data(), max_block,
-           slot.size);
-    }
+    self.cursors_[value] = {self.scratch(slot.scratch), spans_box ? slot.size : 0, 0, nullptr};
+    const Instruction& instruction = plan.program->instructions[value];
+    if (instruction.code == Code::constant)
+      self.fill_uniform(value, plan.program->constants[instruction.slot].data());
   }
   return self;
 }
 
 void Interpreter::run(const Box& box) {
   const TileCode& code = plan_->code;
-  load(box);
-  run_calls(code.box_calls, 0, std::min(box.size, max_block));
-  if (!code.tile_calls.empty()) {
-    const std::int64_t whole = box.size / max_block * max_block;
-    for (std::int64_t start = 0; start < whole; start += code.tile) {
-      run_calls(code.tile_calls, start, std::min(code.tile, whole - start));
-    }
-    if (whole < box.size) run_last_block(whole, box.size - whole);
+  for (const Value value : code.in_memory)
+    cursors_[value].first = address(code.slots[value].port, box);
+  if (!code.gathered.empty()) gather(box);
+  const std::int64_t length = code.row_axis ? box.extents.back() : box.size;
+  const std::int64_t rows = code.row_axis ? box.extents[*code.row_axis] : 1;
+  for (Value value = 0; rows > 1 && value < std::ssize(cursors_); ++value) {
+    const Slot& slot = code.slots[value];
+    cursors_[value].row_step = slot.home == Home::memory
+                                   ? plan_->tiling.strides(slot.port)[*code.row_axis]
+                                   : length * cursors_[value].step;
   }
-  store(box);
+  const auto move_rows = [&](std::int64_t count) {
+    for (Cursor& cursor : cursors_) cursor.first += count * cursor.row_step;
+  };
+  for (std::int64_t row = 0; row < rows; ++row) {
+    if (row > 0) move_rows(1);
+    if (!code.uniform_loads.empty()) load_uniforms(box, row);
+    for (const Call& call : code.run_calls) run_call(call, 0, std::min(length, max_block));
+    if (!code.tile_calls.empty()) run_tiles(length);
+  }
+  if (rows > 1) move_rows(1 - rows);
+  if (!code.scatters.empty()) scatter(box);
 }
 
 std::byte* Interpreter::address(int port, const Box& box) const {
   return plan_->program->ports[port].data() + plan_->tiling.offset(port, box);
 }
 
-void Interpreter::load(const Box& box) {
-  for (Value value = 0; value < std::ssize(cursors_); ++value) {
+void Interpreter::gather(const Box& box) {
+  for (const Value value : plan_->code.gathered) {
     const Slot& slot = plan_->code.slots[value];
     Cursor& cursor = cursors_[value];
-    if (slot.home == Home::memory) {
-      cursor.first = address(slot.port, box);
-    } else if (plan_->program->instructions[value].code == Code::load) {
-      std::byte* source = address(slot.port, box);
-      if (source == cursor.source && box.extents == last_extents_) continue;
-      cursor.source = source;
-      if (slot.home == Home::uniform) {
-        fill(cursor.first, source, max_block, slot.size);
-      } else {
-        copy_box(cursor.first, box_strides(box.extents, slot.size), source,
-                 plan_->tiling.strides(slot.port), box.extents, slot.size);
-        pad(cursor.first, box.size, slot.size);
-      }
-    }
+    std::byte* source = address(slot.port, box);
+    if (std::exchange(cursor.source, source) == source && box.extents == last_extents_) continue;
+    copy_box(cursor.first, box_strides(box.extents, slot.size), source,
+             plan_->tiling.strides(slot.port), box.extents, slot.size);
+    pad_block(cursor.first, box.size, slot.size);
   }
   last_extents_ = box.extents;
 }
 
-/// Kernels work in whole blocks, so values in tensors go through scratch for a partial one.
-void Interpreter::run_last_block(std::int64_t start, std::int64_t count) {
-  const auto for_each_in_memory = [&](auto function) {
-    for (Value value = 0; value < std::ssize(cursors_); ++value) {
-      const Slot& slot = plan_->code.slots[value];
-      if (slot.home != Home::memory) continue;
-      function(slot, cursors_[value], plan_->program->instructions[value].code == Code::load);
-    }
-  };
-  for_each_in_memory([&](const Slot& slot, Cursor& cursor, bool is_input) {
-    cursor.source = std::exchange(cursor.first, scratch(slot.scratch));
-    cursor.step = 0;
-    if (!is_input) return;
-    std::memcpy(cursor.first, cursor.source + start * slot.size, count * slot.size);
-    pad(cursor.first, count, slot.size);
-  });
-  run_calls(plan_->code.tile_calls, start, count);
-  for_each_in_memory([&](const Slot& slot, Cursor& cursor, bool is_input) {
-    if (!is_input) std::memcpy(cursor.source + start * slot.size, cursor.first, count * slot.size);
-    cursor.first = cursor.source;
-    cursor.step = slot.size;
-  });
-}
-
-void Interpreter::run_calls(const std::vector<Call>& calls, std::int64_t start,
-                            std::int64_t count) {
-  const auto at = [&](Value value) { return cursors_[value].first + start * cursors_[value].step; };
-  for (const Call& call : calls) {
-    const Instruction& instruction = plan_->program->instructions[call.result];
-    if (call.kernel != nullptr) {
-      TileCall tile{{}, at(call.result), count, call.uniform, call.interleaved};
-      for (int i = 0; i < instruction.arity; ++i) tile.in[i] = at(instruction.args[i]);
-      call.kernel(tile);
-      continue;
-    }
-    const std::int64_t scalars = is_complex(instruction.dtype) ? 2 * count : count;
-    std::byte* middle =
-        call.cast.second != nullptr ? scratch(plan_->code.cast_scratch) : at(call.result);
-    call.cast.first(at(instruction.args[0]), middle, scalars);
-    if (call.cast.second != nullptr) call.cast.second(middle, at(call.result), scalars);
+void Interpreter::load_uniforms(const Box& box, std::int64_t row) {
+  for (const Value value : plan_->code.uniform_loads) {
+    const int port = plan_->code.slots[value].port;
+    std::byte*& last = cursors_[value].source;
+    std::byte* source =
+        row == 0 ? address(port, box) : last + plan_->tiling.strides(port)[*plan_->code.row_axis];
+    if (std::exchange(last, source) != source) fill_uniform(value, source);
   }
 }
 
-void Interpreter::store(const Box& box) {
-  for (const Instruction& instruction : plan_->program->instructions) {
-    if (instruction.code != Code::store) continue;
-    const Slot& slot = plan_->code.slots[instruction.args[0]];
-    if (slot.home == Home::memory && slot.port == instruction.slot) continue;
-    copy_box(address(instruction.slot, box), plan_->tiling.strides(instruction.slot),
-             elements(instruction.args[0]),
-             box_strides(box.extents, cursors_[instruction.args[0]].step), box.extents, slot.size);
+void Interpreter::fill_uniform(Value value, const std::byte* element) {
+  static const auto fill_elements = ARGAND_DISPATCH(fill_elements);
+  static const auto fill_split = ARGAND_DISPATCH(fill_split);
+  const Slot& slot = plan_->code.slots[value];
+  if (!slot.interleaved && is_complex(plan_->program->instructions[value].dtype)) {
+    fill_split(cursors_[value].first, element, slot.size);
+  } else {
+    fill_elements(cursors_[value].first, element, max_block, slot.size);
+  }
+}
+
+void Interpreter::run_tiles(std::int64_t length) {
+  const TileCode& code = plan_->code;
+  const auto run_tile = [&](std::int64_t start, std::int64_t count) {
+    for (const Call& call : code.tile_calls) run_call(call, start, count);
+  };
+  const std::int64_t whole = length / max_block * max_block;
+  for (std::int64_t start = 0; start < whole; start += code.tile) {
+    const std::int64_t count = std::min(code.tile, whole - start);
+    code.prefetches ? run_prefetching(start, count) : run_tile(start, count);
+  }
+  if (whole == length) return;
+  // Kernels work in whole blocks. A result does not depend on its position, so the last block can
+  // overlap the one before.
+  if (whole > 0 && !code.in_place) return run_tile(length - max_block, max_block);
+  run_short_block(whole, length - whole);
+}
+
+/// Takes the values that are in tensors through scratch, which has room for a whole block.
+void Interpreter::run_short_block(std::int64_t start, std::int64_t count) {
+  const TileCode& code = plan_->code;
+  const auto is_input = [&](Value value) {
+    return plan_->program->instructions[value].code == Code::load;
+  };
+  for (const Value value : code.in_memory) {
+    const Slot& slot = code.slots[value];
+    Cursor& cursor = cursors_[value];
+    cursor.source = std::exchange(cursor.first, scratch(slot.scratch));
+    cursor.step = 0;
+    if (!is_input(value)) continue;
+    std::memcpy(cursor.first, cursor.source + start * slot.size, count * slot.size);
+    pad_block(cursor.first, count, slot.size);
+  }
+  for (const Call& call : code.tile_calls) run_call(call, start, count);
+  for (const Value value : code.in_memory) {
+    const std::int64_t size = code.slots[value].size;
+    Cursor& cursor = cursors_[value];
+    if (!is_input(value)) std::memcpy(cursor.source + start * size, cursor.first, count * size);
+    cursor.first = cursor.source;
+    cursor.step = size;
+  }
+}
+
+/// Asks for a share of the next tile before each call, which keeps memory busy throughout.
+void Interpreter::run_prefetching(std::int64_t start, std::int64_t count) {
+  const TileCode& code = plan_->code;
+  const std::int64_t share = round_up(ceil_div(count, std::ssize(code.tile_calls)), 16);
+  std::int64_t next = start + code.tile;
+  for (const Call& call : code.tile_calls) {
+    const std::int64_t end = std::min(next + share, start + code.tile + count);
+    for (const Value value : code.in_memory) {
+      const Cursor& cursor = cursors_[value];
+      for (std::int64_t at = next * cursor.step; at < end * cursor.step; at += sizeof(CacheLine)) {
+        __builtin_prefetch(cursor.first + at);
+      }
+    }
+    next = end;
+    run_call(call, start, count);
+  }
+}
+
+inline void Interpreter::run_call(const Call& call, std::int64_t start, std::int64_t count) {
+  const auto at = [&](Value value) { return cursors_[value].first + start * cursors_[value].step; };
+  if (call.kernel != nullptr) {
+    return call.kernel({{at(call.args[0]), at(call.args[1]), at(call.args[2])},
+                        at(call.result),
+                        count,
+                        call.uniform,
+                        call.interleaved});
+  }
+  std::byte* middle =
+      call.cast.second != nullptr ? scratch(plan_->code.cast_scratch) : at(call.result);
+  call.cast.first(at(call.args[0]), middle, call.parts * count);
+  if (call.cast.second != nullptr) call.cast.second(middle, at(call.result), call.parts * count);
+}
+
+void Interpreter::scatter(const Box& box) {
+  for (const Value store : plan_->code.scatters) {
+    const Instruction& instruction = plan_->program->instructions[store];
+    const Cursor& source = cursors_[instruction.args[0]];
+    copy_box(address(instruction.slot, box), plan_->tiling.strides(instruction.slot), source.first,
+             box_strides(box.extents, source.step), box.extents, itemsize(instruction.dtype));
   }
 }
 

@@ -10,6 +10,10 @@
 
 namespace argand::cpu {
 
+/// Repeats the last element to the end of its block. Stale bytes there could be NaN or subnormal,
+/// and send a kernel down its slow path.
+void pad_block(std::byte* elements, std::int64_t count, std::int64_t size);
+
 /// A program with all that was planned for it.
 struct Plan {
   const engine::Program* program = nullptr;
@@ -31,8 +35,9 @@ class Interpreter {
 
  private:
   struct Cursor {
-    std::byte* first;
-    std::int64_t step;  ///< Bytes per element, or 0 if every tile is in the same place.
+    std::byte* first;       ///< The start of the current run.
+    std::int64_t step;      ///< Bytes per element, or 0 if every tile is in the same place.
+    std::int64_t row_step;  ///< Bytes from one run to the next.
     /// Where in a tensor the scratch at `first` was last filled from. A broadcast input is
     /// gathered again only when that changes.
     std::byte* source;
@@ -41,10 +46,14 @@ class Interpreter {
     std::byte bytes[64];
   };
 
-  void load(const Box& box);
-  void run_last_block(std::int64_t start, std::int64_t count);
-  void run_calls(const std::vector<Call>& calls, std::int64_t start, std::int64_t count);
-  void store(const Box& box);
+  void gather(const Box& box);
+  void load_uniforms(const Box& box, std::int64_t row);
+  void run_tiles(std::int64_t length);
+  void run_short_block(std::int64_t start, std::int64_t count);
+  void run_prefetching(std::int64_t start, std::int64_t count);
+  void run_call(const Call& call, std::int64_t start, std::int64_t count);
+  void scatter(const Box& box);
+  void fill_uniform(engine::Value value, const std::byte* element);
   std::byte* address(int port, const Box& box) const;
   std::byte* scratch(std::int64_t offset) { return scratch_.data()->bytes + offset; }
 

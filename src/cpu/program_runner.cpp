@@ -3,15 +3,13 @@
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
 #include "cpu/box_copy.hpp"
+#include "cpu/direct.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/reduction.hpp"
 #include "engine/backend.hpp"
 
 namespace argand::cpu {
 namespace {
-
-/// The least work worth a thread, in the units of `TileCode::cost`.
-constexpr std::int64_t thread_work = 192 << 10;
 
 template <class Function>
 void for_each_box(const Tiling& tiling, std::int64_t begin, std::int64_t end, Function function) {
@@ -40,6 +38,8 @@ void run_copy(const engine::Program& program, const Tiling& tiling) {
 
 class TileRunner final : public engine::ProgramRunner {
  public:
+  bool try_run(const engine::Step& step) const override { return try_direct(step); }
+
   void run(const engine::Program& program) const override {
     // Reused, so that a small op allocates nothing here.
     thread_local Plan this_threads_plan;

@@ -26,6 +26,13 @@ void replace_non_finite(std::byte* values, const std::byte* replacements, std::i
   }
 }
 
+bool is_dense(const Shape& extents, const Strides& strides, const Strides& dense) {
+  for (int axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] > 1 && strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
 /// The work is cut into tasks, each a segment of the boxes behind one box of results. Complex
 /// values are summed as pairs of real scalars.
 class Reduction {
@@ -44,9 +51,11 @@ class Reduction {
     }
     result_bytes_ = result_extents(tiling_.extents()).product() * itemsize(dtype_);
     results_ = tiling_.box_count() / tiling_.boxes_per_result();
-    segment_boxes_ = boxes_per_leaf;
     const std::int64_t enough_tasks = tiling_.box_count() < 2 * grain ? 1 : 8 * num_threads();
-    while (segments() > 1 && results_ * segments() >= 2 * enough_tasks) segment_boxes_ *= 2;
+    for (;; segment_boxes_ *= 2) {
+      segments_ = ceil_div(tiling_.boxes_per_result(), segment_boxes_);
+      if (segments_ == 1 || results_ * segments_ < 2 * enough_tasks) break;
+    }
   }
 
   void run() {
@@ -64,11 +73,14 @@ class Reduction {
     FoldKernels kernels;
   };
 
-  std::int64_t segments() const { return ceil_div(tiling_.boxes_per_result(), segment_boxes_); }
   std::int64_t scalars(std::int64_t elements) const {
     return is_complex(dtype_) ? 2 * elements : elements;
   }
-  std::int64_t box_bytes() const { return tiling_.extents().product() * itemsize(dtype_); }
+  /// Room for a box to fold, or for two boxes of results to write.
+  std::int64_t work_bytes() const {
+    return round_up(tiling_.extents().product() * itemsize(dtype_) + result_bytes_,
+                    Buffer::alignment);
+  }
 
   Shape result_extents(Shape extents) const {
     for (int axis = 0; axis < extents.size(); ++axis) {
@@ -87,31 +99,39 @@ class Reduction {
   }
 
   void run_pass() {
-    const std::int64_t tasks = results_ * segments();
-    if (segments() > 1) segment_results_ = Buffer(tasks * std::ssize(outputs_) * result_bytes_);
+    const std::int64_t tasks = results_ * segments_;
+    if (segments_ > 1) segment_results_ = Buffer(tasks * std::ssize(outputs_) * result_bytes_);
     const std::int64_t task_boxes = std::min(segment_boxes_, tiling_.boxes_per_result());
     parallel_for(tasks, ceil_div(grain_, task_boxes),
                  [&](std::int64_t begin, std::int64_t end) { run_tasks(begin, end); });
-    if (segments() > 1) join_segments();
+    if (segments_ > 1) join_segments();
   }
 
   void run_tasks(std::int64_t begin, std::int64_t end) {
     const std::int64_t per_result = tiling_.boxes_per_result();
     const std::int64_t stack_bytes = Cascade::depth(per_result / boxes_per_leaf) * result_bytes_;
-    const Buffer scratch(box_bytes() + std::ssize(outputs_) * stack_bytes);
+    const Buffer scratch(work_bytes() + std::ssize(outputs_) * stack_bytes);
     Interpreter& interpreter = Interpreter::start(plan_);
     std::vector<Cascade> cascades;
     Box box;
-    tiling_.locate(begin / segments() * per_result + begin % segments() * segment_boxes_, box);
+    tiling_.locate(begin / segments_ * per_result + begin % segments_ * segment_boxes_, box);
     for (std::int64_t task = begin; task < end; ++task) {
+      if (per_result == 1) {
+        interpreter.run(box);
+        for (const Output& output : outputs_) {
+          write(output, box, fold_box(output, interpreter, box, scratch.data()), scratch.data());
+        }
+        tiling_.advance(box);
+        continue;
+      }
       const Box first = box;
       cascades.clear();
       for (const Output& output : outputs_) {
-        std::byte* stack = scratch.data() + box_bytes() + std::ssize(cascades) * stack_bytes;
+        std::byte* stack = scratch.data() + work_bytes() + std::ssize(cascades) * stack_bytes;
         cascades.push_back(cascade(output, stack, box, boxes_per_leaf));
       }
       const std::int64_t boxes =
-          std::min(segment_boxes_, per_result - task % segments() * segment_boxes_);
+          std::min(segment_boxes_, per_result - task % segments_ * segment_boxes_);
       for (std::int64_t i = 0; i < boxes; ++i, tiling_.advance(box)) {
         interpreter.run(box);
         for (std::size_t k = 0; k < outputs_.size(); ++k) {
@@ -119,7 +139,7 @@ class Reduction {
         }
       }
       for (std::int64_t k = 0; k < std::ssize(outputs_); ++k) {
-        if (segments() > 1) {
+        if (segments_ > 1) {
           std::memcpy(segment_result(task, k), cascades[k].result(), result_bytes_);
         } else {
           write(outputs_[k], first, cascades[k].result(), scratch.data());
@@ -159,20 +179,20 @@ class Reduction {
   }
 
   void join_segments() {
-    const Buffer scratch((1 + Cascade::depth(segments())) * result_bytes_);
+    const Buffer scratch(work_bytes() + Cascade::depth(segments_) * result_bytes_);
     Box box;
     for (std::int64_t result = 0; result < results_; ++result) {
       tiling_.locate(result * tiling_.boxes_per_result(), box);
       for (std::int64_t k = 0; k < std::ssize(outputs_); ++k) {
-        Cascade total = cascade(outputs_[k], scratch.data() + result_bytes_, box, 1);
-        for (std::int64_t i = 0; i < segments(); ++i)
-          total.push(segment_result(result * segments() + i, k));
+        Cascade total = cascade(outputs_[k], scratch.data() + work_bytes(), box, 1);
+        for (std::int64_t i = 0; i < segments_; ++i)
+          total.push(segment_result(result * segments_ + i, k));
         write(outputs_[k], box, total.result(), scratch.data());
       }
     }
   }
 
-  void write(const Output& output, const Box& box, std::byte* totals, std::byte* scratch) {
+  void write(const Output& output, const Box& box, const std::byte* totals, std::byte* scratch) {
     const int port = output.instruction->slot;
     std::byte* target = plan_.program->ports[port].data() + tiling_.offset(port, box);
     const Shape extents = result_extents(box.extents);
@@ -181,12 +201,17 @@ class Reduction {
     if (output.kernels.divide != nullptr) {
       const std::int64_t count = scalars(extents.product());
       const double divisor = (output.instruction->average ? terms_ : 1) / scale_;
-      if (!output.kernels.divide(totals, totals, count, divisor)) non_finite_ = true;
+      const bool direct = scale_ == 1 && is_dense(extents, tiling_.strides(port), dense);
+      if (!output.kernels.divide(direct ? target : scratch, totals, count, divisor))
+        non_finite_ = true;
+      if (direct) return;
+      totals = scratch;
       if (scale_ != 1) {
-        copy_box(scratch, dense, target, tiling_.strides(port), extents, size);
+        std::byte* first_try = scratch + result_bytes_;
+        copy_box(first_try, dense, target, tiling_.strides(port), extents, size);
         const bool single = real_type(dtype_) == DType::float32;
-        (single ? replace_non_finite<float> : replace_non_finite<double>)(scratch, totals, count);
-        totals = scratch;
+        (single ? replace_non_finite<float> : replace_non_finite<double>)(first_try, totals, count);
+        totals = first_try;
       }
     }
     copy_box(target, tiling_.strides(port), totals, dense, extents, size);
@@ -201,7 +226,8 @@ class Reduction {
   double scale_ = 1;
   std::int64_t result_bytes_;
   std::int64_t results_;
-  std::int64_t segment_boxes_;
+  std::int64_t segment_boxes_ = boxes_per_leaf;
+  std::int64_t segments_;
   Buffer segment_results_;
   std::atomic<bool> non_finite_{false};
 };

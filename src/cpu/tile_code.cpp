@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "core/fail.hpp"
 #include "core/layout.hpp"
 
 namespace argand::cpu {
@@ -16,54 +15,61 @@ using engine::Value;
 
 /// What the temporaries of a tile may take of L1. Operands streaming past need the rest.
 constexpr std::int64_t tile_budget = 12 << 10;
+constexpr std::int64_t largest_tile = 4 << 10;
 
 std::span<const Value> args_of(const Instruction& instruction) {
   return {instruction.args.data(), static_cast<std::size_t>(instruction.arity)};
 }
 
-TileKernel kernel_for(const Program& program, const Instruction& instruction) {
-  static const auto find_op_kernel = ARGAND_DISPATCH(find_op_kernel);
-  DType dtype = program.instructions[args_of(instruction).back()].dtype;
-  RealOperand real_operand = RealOperand::none;
-  const DType first = program.instructions[instruction.args[0]].dtype;
-  if (instruction.arity == 2 && first != dtype) {
-    real_operand = is_complex(first) ? RealOperand::second : RealOperand::first;
-    if (is_complex(first)) dtype = first;
-  }
-  const TileKernel kernel = find_op_kernel(instruction.op, dtype, real_operand);
-  if (kernel == nullptr) fail<TypeError>(info(instruction.op).name, "it has no kernel for ", dtype);
-  return kernel;
-}
-
-/// Ops that have no integer form are the ones that take polynomials, roots or divisions.
-std::int64_t relative_cost(const Instruction& instruction) {
-  const bool heavy = !info(instruction.op).kinds.integer || instruction.op == engine::Op::pow;
-  return instruction.code == Code::apply && heavy ? 8 : 1;
-}
+/// Beyond this, operands no longer come from a core's own cache.
+constexpr std::int64_t prefetch_bytes = 1 << 20;
 
 }  // namespace
 
-void TileCode::compile(const Program& program, const Tiling& tiling) {
-  choose_homes(program, tiling);
-  protect_overwritten_inputs(program);
-  assign_scratch(program, tiling.extents().product());
-  box_calls.clear();
-  tile_calls.clear();
-  cost = 1;
-  for (Value value = 0; value < std::ssize(slots); ++value) {
-    const Instruction& instruction = program.instructions[value];
-    if (instruction.code == Code::apply || instruction.code == Code::cast) add_call(program, value);
-    if (slots[value].home != Home::uniform && instruction.code != Code::store) {
-      cost += relative_cost(instruction) * slots[value].size;
-    }
+TileKernel kernel_for(engine::Op op, DType first, DType last) {
+  static const auto find_op_kernel = ARGAND_DISPATCH(find_op_kernel);
+  RealOperand real_operand = RealOperand::none;
+  if (info(op).arity == 2 && first != last) {
+    real_operand = is_complex(first) ? RealOperand::second : RealOperand::first;
   }
+  return find_op_kernel(op, is_complex(first) ? first : last, real_operand);
 }
 
-void TileCode::choose_homes(const Program& program, const Tiling& tiling) {
+std::int64_t relative_cost(engine::Op op) {
+  // The ops with no integer form are those that take polynomials, roots or divisions.
+  return !info(op).kinds.integer || op == engine::Op::pow ? 8 : 1;
+}
+
+void TileCode::compile(const Program& program, const Tiling& tiling) {
+  row_axis = tiling.row_axis();
+  if (!choose_homes(program, tiling)) {
+    row_axis.reset();
+    choose_homes(program, tiling);
+  }
+  protect_overwritten_inputs(program);
+  assign_scratch(program, tiling.extents().product());
+  list_work(program);
+  std::int64_t streamed = 0;
+  for (const Value value : in_memory) streamed += slots[value].size * program.shape.product();
+  prefetches = streamed > prefetch_bytes && tile_calls.size() > 1;
+}
+
+/// Returns false if `row_axis` is set, but rows as runs would save no gathering or cannot work.
+bool TileCode::choose_homes(const Program& program, const Tiling& tiling) {
   slots.assign(program.instructions.size(), {});
+  bool rows_help = false;
   const auto attach = [&](Slot& slot, int port) {
     slot.port = port;
-    slot.home = tiling.has_step(port, slot.size) ? Home::memory : Home::buffer;
+    slot.home = Home::buffer;
+    if (tiling.has_step(port, slot.size)) {
+      slot.home = Home::memory;
+    } else if (tiling.has_step(port, 0)) {
+      slot.home = Home::uniform;
+    } else if (row_axis &&
+               (tiling.strides(port).back() == slot.size || tiling.strides(port).back() == 0)) {
+      slot.home = tiling.strides(port).back() == 0 ? Home::uniform : Home::memory;
+      rows_help = true;
+    }
   };
   const auto count = static_cast<Value>(slots.size());
   for (Value value = 0; value < count; ++value) {
@@ -71,32 +77,58 @@ void TileCode::choose_homes(const Program& program, const Tiling& tiling) {
     Slot& slot = slots[value];
     slot.size = itemsize(instruction.dtype);
     slot.last_use = value;
-    // Only op kernels understand split complex values.
-    slot.interleaved = instruction.code != Code::apply;
     const bool writes = instruction.code == Code::store || instruction.code == Code::reduce;
     bool uniform = true;
     for (const Value arg : args_of(instruction)) {
       // Stores and reductions wait for the whole box.
       slots[arg].last_use = std::max(slots[arg].last_use, writes ? count : value);
-      slots[arg].interleaved |= slot.interleaved;
+      // Only op kernels understand split complex values.
+      slots[arg].interleaved |= instruction.code != Code::apply;
       uniform &= slots[arg].home == Home::uniform;
     }
     if (instruction.code == Code::load) {
       attach(slot, instruction.slot);
-      if (slot.home == Home::buffer && tiling.has_step(slot.port, 0)) slot.home = Home::uniform;
-    } else if (writes) {
-      Slot& source = slots[instruction.args[0]];
-      if (source.home != Home::tile) continue;
+      slot.interleaved = slot.home != Home::uniform;
+    } else if (!writes) {
+      slot.home = uniform ? Home::uniform : Home::tile;
+      slot.interleaved = instruction.code == Code::cast;
+    } else if (Slot& source = slots[instruction.args[0]]; source.home == Home::tile) {
       source.home = Home::buffer;
       if (instruction.code == Code::store) attach(source, instruction.slot);
-    } else {
-      slot.home = uniform ? Home::uniform : Home::tile;
+    } else if (row_axis && source.home != Home::buffer &&
+               (source.home == Home::uniform || !tiling.has_step(source.port, source.size))) {
+      return false;
     }
+  }
+  return rows_help || !row_axis;
+}
+
+void TileCode::list_work(const Program& program) {
+  for (auto* list : {&in_memory, &gathered, &uniform_loads, &scatters}) list->clear();
+  run_calls.clear();
+  tile_calls.clear();
+  cost = 1;
+  for (Value value = 0; value < std::ssize(slots); ++value) {
+    const Instruction& instruction = program.instructions[value];
+    const Slot& slot = slots[value];
+    if (slot.home == Home::memory) in_memory.push_back(value);
+    if (instruction.code == Code::apply || instruction.code == Code::cast) {
+      add_call(program, value);
+    } else if (instruction.code == Code::load && slot.home != Home::memory) {
+      (slot.home == Home::uniform ? uniform_loads : gathered).push_back(value);
+    } else if (instruction.code == Code::store) {
+      const Slot& source = slots[instruction.args[0]];
+      if (source.home == Home::memory && source.port == instruction.slot) continue;
+      scatters.push_back(value);
+    }
+    if (slot.home == Home::uniform) continue;
+    cost += slot.size * (instruction.code == Code::apply ? relative_cost(instruction.op) : 1);
   }
 }
 
 /// Gathers an input that would otherwise still be needed after a result has replaced it in memory.
 void TileCode::protect_overwritten_inputs(const Program& program) {
+  in_place = false;
   for (const Instruction& store : program.instructions) {
     if (store.code != Code::store) continue;
     const Value result = store.args[0];
@@ -104,8 +136,9 @@ void TileCode::protect_overwritten_inputs(const Program& program) {
     for (Value input = 0; input < std::ssize(slots); ++input) {
       Slot& slot = slots[input];
       if (slot.home == Home::memory && program.instructions[input].code == Code::load &&
-          program.ports[slot.port].data() == target && slot.last_use > result) {
-        slot.home = Home::buffer;
+          program.ports[slot.port].data() == target) {
+        in_place = true;
+        if (slot.last_use > result) slot.home = Home::buffer;
       }
     }
   }
@@ -142,7 +175,7 @@ void TileCode::assign_scratch(const Program& program, std::int64_t box_size) {
   tile = padded_box;
   if (tiles > 0) {
     const std::int64_t fitting = tile_budget / (tiles * widest) / max_block * max_block;
-    tile = std::min(tile, std::clamp<std::int64_t>(fitting, 2 * max_block, 512));
+    tile = std::min(tile, std::clamp(fitting, 2 * max_block, largest_tile / widest));
   }
   scratch_bytes = tiles * tile * widest;
   for (Slot& slot : slots) {
@@ -161,20 +194,27 @@ void TileCode::add_call(const Program& program, Value value) {
   static const auto find_cast_route = ARGAND_DISPATCH(find_cast_route);
   const Instruction& instruction = program.instructions[value];
   const bool uniform = slots[value].home == Home::uniform;
-  Call call{value, nullptr, {}, 0, slots[value].interleaved ? result_bit : std::uint8_t{0}};
+  Call call{value,
+            instruction.args,
+            nullptr,
+            {},
+            is_complex(instruction.dtype) ? 2 : 1,
+            0,
+            slots[value].interleaved ? result_bit : std::uint8_t{0}};
   for (int i = 0; i < instruction.arity; ++i) {
     const Slot& arg = slots[instruction.args[i]];
     if (arg.home == Home::uniform && !uniform) call.uniform |= 1U << i;
     if (arg.interleaved) call.interleaved |= 1U << i;
   }
+  const DType from = program.instructions[instruction.args[0]].dtype;
   if (instruction.code == Code::apply) {
-    call.kernel = kernel_for(program, instruction);
+    call.kernel =
+        kernel_for(instruction.op, from, program.instructions[args_of(instruction).back()].dtype);
   } else {
-    const DType from = program.instructions[instruction.args[0]].dtype;
     call.cast =
         find_cast_route(real_type(from), real_type(instruction.dtype), instruction.saturate);
   }
-  (uniform ? box_calls : tile_calls).push_back(call);
+  (uniform ? run_calls : tile_calls).push_back(call);
 }
 
 }  // namespace argand::cpu

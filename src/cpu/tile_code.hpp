@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "cpu/tile_kernel.hpp"
@@ -12,8 +14,8 @@ namespace argand::cpu {
 /// Where a value lives while a box is worked on.
 enum class Home : std::uint8_t {
   none,     ///< A store or a reduction, which makes no value.
-  uniform,  ///< It is the same all over the box: one block in scratch.
-  memory,   ///< In a tensor, where its box is contiguous.
+  uniform,  ///< It is the same all along a run: one block in scratch.
+  memory,   ///< In a tensor, where each run is contiguous.
   buffer,   ///< The whole box in scratch, having been gathered or to be scattered or reduced.
   tile,     ///< One tile at a time, in scratch that later values reuse.
 };
@@ -31,20 +33,32 @@ struct Slot {
 /// An instruction that computes, with its kernel.
 struct Call {
   engine::Value result;
+  std::array<engine::Value, engine::max_arity> args;
   TileKernel kernel;  ///< Null for a cast.
   CastRoute cast;
+  int parts;  ///< Scalars per element, for a cast.
   std::uint8_t uniform;
   std::uint8_t interleaved;
 };
 
 /// A program made ready for a tiling: each value has a home and each instruction a kernel. A box is
-/// computed in tiles small enough for all temporaries to stay in L1.
+/// computed in runs, either all of it or one row at a time, and a run in tiles small enough for all
+/// temporaries to stay in L1.
 struct TileCode {
   void compile(const engine::Program& program, const Tiling& tiling);
 
   std::vector<Slot> slots;
-  std::vector<Call> box_calls;  ///< Of uniform values, made once per box.
+  std::optional<int> row_axis;  ///< Set if each row is a run.
+  std::vector<Call> run_calls;  ///< Of uniform values, made once per run.
   std::vector<Call> tile_calls;
+  std::vector<engine::Value> in_memory;
+  std::vector<engine::Value> gathered;
+  std::vector<engine::Value> uniform_loads;
+  std::vector<engine::Value> scatters;  ///< The stores whose value is not computed in place.
+  /// Whether computing an element twice would read its own result.
+  bool in_place = false;
+  /// Whether memory would sit idle during some of the calls, unless asked for the next tile.
+  bool prefetches = false;
   std::int64_t tile = 0;          ///< In elements.
   std::int64_t cast_scratch = 0;  ///< Where the two kernels of a cast meet.
   std::int64_t scratch_bytes = 0;
@@ -52,12 +66,22 @@ struct TileCode {
   std::int64_t cost = 0;
 
  private:
-  void choose_homes(const engine::Program& program, const Tiling& tiling);
+  bool choose_homes(const engine::Program& program, const Tiling& tiling);
+  void list_work(const engine::Program& program);
   void protect_overwritten_inputs(const engine::Program& program);
   void assign_scratch(const engine::Program& program, std::int64_t box_size);
   void add_call(const engine::Program& program, engine::Value value);
 
   std::vector<std::int64_t> free_tiles_;
 };
+
+/// The least work worth a thread, in the units of `TileCode::cost`.
+inline constexpr std::int64_t thread_work = 192 << 10;
+
+/// The time that an op takes on an element, beside the cheapest op's.
+std::int64_t relative_cost(engine::Op op);
+
+/// The kernel for operands of these dtypes, which are its first and its last.
+TileKernel kernel_for(engine::Op op, DType first, DType last);
 
 }  // namespace argand::cpu

@@ -10,11 +10,11 @@
 namespace argand::cpu {
 namespace {
 
-constexpr std::int64_t box_bytes = 16 << 10;
+constexpr std::int64_t box_bytes = 32 << 10;
 /// Part of every sum's definition: changing it changes how they round.
-constexpr std::int64_t reduced_box_bytes = 8 << 10;
-/// A row this long is worth a box of its own, which needs no gathering.
-constexpr std::int64_t long_row_bytes = 2 << 10;
+constexpr std::int64_t reduced_box_bytes = 16 << 10;
+/// Shorter rows are quicker to gather than to compute where they lie.
+constexpr std::int64_t long_row_bytes = 512;
 /// How much of each row a block takes from a transposed port.
 constexpr std::int64_t block_side_bytes = 256;
 
@@ -33,11 +33,11 @@ int fastest_axis(const Strides& strides) {
 void Tiling::plan(const engine::Program& program) {
   shape_ = program.shape;
   strides_.clear();
-  std::int64_t widest = 1;
+  widest_ = 1;
   for (const engine::Port& port : program.ports) {
     const std::int64_t size = itemsize(port.dtype);
     for (std::int64_t& stride : strides_.emplace_back(port.strides)) stride *= size;
-    widest = std::max(widest, size);
+    widest_ = std::max(widest_, size);
   }
 
   reduced_axes_ = 0;
@@ -45,7 +45,7 @@ void Tiling::plan(const engine::Program& program) {
       std::ranges::find(program.instructions, engine::Code::reduce, &engine::Instruction::code);
   if (reduction == program.instructions.end()) {
     merge_axes();
-    choose_box(box_bytes / widest, widest);
+    choose_box(box_bytes / widest_);
   } else {
     // Nothing here may depend on the other ports, so axes are not merged.
     for (int axis = 0; axis < shape_.size(); ++axis) {
@@ -79,7 +79,7 @@ void Tiling::merge_axes() {
   }
 }
 
-void Tiling::choose_box(std::int64_t elements, std::int64_t widest) {
+void Tiling::choose_box(std::int64_t elements) {
   extents_ = shape_;
   if (shape_.product() <= elements) return;
   std::ranges::fill(extents_, 1);
@@ -88,12 +88,11 @@ void Tiling::choose_box(std::int64_t elements, std::int64_t widest) {
     const int axis = fastest_axis(strides);
     if (axis < 0 || axis == last || strides[last] == 0) continue;
     const std::int64_t side =
-        std::min(shape_[axis], std::min<std::int64_t>(block_side_bytes / widest, 32));
+        std::min(shape_[axis], std::min<std::int64_t>(block_side_bytes / widest_, 32));
     if (extents_[axis] == 1 && extents_.product() * side * max_block <= 2 * elements)
       extents_[axis] = side;
   }
-  const bool one_row = extents_.product() == 1 && shape_[last] * widest >= long_row_bytes;
-  fill_box(one_row ? std::min(elements, shape_[last]) : elements);
+  fill_box(elements);
 }
 
 /// Grows the box to about `elements`, from the last axis outward.
@@ -149,6 +148,16 @@ bool Tiling::has_step(int port, std::int64_t step) const {
     step *= extents_[axis];
   }
   return true;
+}
+
+std::optional<int> Tiling::row_axis() const {
+  if (extents_.size() < 2 || extents_.back() < max_block ||
+      extents_.back() * widest_ < long_row_bytes) {
+    return std::nullopt;
+  }
+  const auto* rows = std::max_element(extents_.begin(), extents_.end() - 1);
+  if (*rows == 1 || *rows * extents_.back() != extents_.product()) return std::nullopt;
+  return static_cast<int>(rows - extents_.begin());
 }
 
 Strides box_strides(const Shape& extents, std::int64_t size) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/program.hpp"
@@ -44,10 +45,12 @@ class Tiling {
   }
   /// Whether each box of a port is an array of elements `step` bytes apart.
   bool has_step(int port, std::int64_t step) const;
+  /// The axis that numbers a box's rows, if it is several rows that are each worth a kernel call.
+  std::optional<int> row_axis() const;
 
  private:
   void merge_axes();
-  void choose_box(std::int64_t elements, std::int64_t widest);
+  void choose_box(std::int64_t elements);
   void fill_box(std::int64_t elements);
   void measure(Box& box) const;
 
@@ -56,6 +59,7 @@ class Tiling {
   /// From the axis on which boxes change fastest.
   Axes walk_;
   std::uint64_t reduced_axes_ = 0;
+  std::int64_t widest_ = 0;  ///< The size of the largest element.
   std::int64_t box_count_ = 0;
   std::int64_t boxes_per_result_ = 0;
   std::vector<Strides> strides_;

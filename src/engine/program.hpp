@@ -42,7 +42,7 @@ struct Instruction {
   bool saturate = false;  ///< For a cast.
   bool average = false;   ///< For a sum: divide it by the number of terms.
   int arity = 0;
-  std::array<Value, max_arity> args{};
+  std::array<Value, max_arity> args{};  ///< 0 past `arity`.
   int slot = 0;
 };
 
@@ -62,6 +62,8 @@ struct Program {
   std::vector<Instruction> instructions;
 };
 
+struct Step;
+
 /// The kernel family behind every elementwise op, copy, cast and reduction.
 class ProgramRunner {
  public:
@@ -70,6 +72,10 @@ class ProgramRunner {
   /// The order of a reduction's operations may depend only on the program's shape and on that
   /// reduction's own dtype and axes. That is what makes fused and eager results equal.
   virtual void run(const Program& program) const = 0;
+
+  /// A short cut for a step so small that building its program would take longer than running it.
+  /// Returns false, having done nothing, if there is none.
+  virtual bool try_run(const Step& /*step*/) const { return false; }
 };
 
 }  // namespace argand::engine

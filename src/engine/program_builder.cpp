@@ -1,5 +1,7 @@
 #include "engine/program_builder.hpp"
 
+#include <algorithm>
+
 #include "core/layout.hpp"
 #include "engine/backend.hpp"
 
@@ -9,14 +11,6 @@ namespace {
 Program& this_threads_program() {
   thread_local Program program;
   return program;
-}
-
-/// The dtype in which the step wants its input `i`.
-DType operand_type(const Step& step, int i) {
-  if (step.kind != StepKind::apply) return step.compute;
-  if (step.op == Op::where && i == 0) return DType::bool_;
-  const bool stays_real = info(step.op).kinds.mixed && !is_complex(step.inputs[i].dtype);
-  return stays_real ? real_type(step.compute) : step.compute;
 }
 
 }  // namespace
@@ -37,7 +31,7 @@ Value ProgramBuilder::add(const Step& step, const Inputs& inputs) {
   Inputs args = inputs;
   for (int i = 0; i < step.arity; ++i) {
     const Port& port = step.inputs[i];
-    const DType wanted = operand_type(step, i);
+    const DType wanted = step.operand_type(i);
     if (args[i] == from_step) {
       args[i] = port.storage != nullptr ? load(port) : constant(step.numbers[i], wanted);
     }
@@ -71,12 +65,34 @@ void ProgramBuilder::store(const Port& port, Value value) {
 
 void ProgramBuilder::run() {
   if (program_.shape.contains(0)) return;
+  if (has_unused_) drop_unused();
   backend<ProgramRunner>("elementwise op", device_).run(program_);
 }
 
 Value ProgramBuilder::emit(const Instruction& instruction) {
-  program_.instructions.push_back(instruction);
+  Instruction& added = program_.instructions.emplace_back(instruction);
+  std::fill(added.args.begin() + added.arity, added.args.end(), 0);
   return static_cast<Value>(program_.instructions.size()) - 1;
+}
+
+void ProgramBuilder::drop_unused() {
+  std::vector<Instruction>& instructions = program_.instructions;
+  // At first whether each value is used, and then its new number.
+  std::vector<Value> numbers(instructions.size(), 0);
+  for (std::size_t i = instructions.size(); i-- > 0;) {
+    const Instruction& instruction = instructions[i];
+    if (instruction.code == Code::store || instruction.code == Code::reduce) numbers[i] = 1;
+    for (int arg = 0; arg < instruction.arity; ++arg) numbers[instruction.args[arg]] |= numbers[i];
+  }
+  Value kept = 0;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    if (numbers[i] == 0) continue;
+    Instruction& instruction = instructions[kept] = instructions[i];
+    for (int arg = 0; arg < instruction.arity; ++arg)
+      instruction.args[arg] = numbers[instruction.args[arg]];
+    numbers[i] = kept++;
+  }
+  instructions.resize(kept);
 }
 
 int ProgramBuilder::add_port(const Port& port) {
@@ -104,6 +120,13 @@ Value ProgramBuilder::constant(const Scalar& number, DType dtype) {
 }
 
 Value ProgramBuilder::apply(Op op, const Inputs& args) {
+  for (int i = 0; op == Op::multiply && i < 2; ++i) {
+    // The formulas give the same bits either way.
+    const Instruction& factor = program_.instructions[args[i]];
+    if (factor.code != Code::apply || factor.op != Op::conj || !is_complex(factor.dtype)) continue;
+    has_unused_ = true;
+    return apply(Op::multiply_conj, {args[1 - i], factor.args[0]});
+  }
   const OpInfo& row = info(op);
   const DType last = dtype(args[row.arity - 1]);
   const DType operands = is_complex(dtype(args[0])) ? dtype(args[0]) : last;

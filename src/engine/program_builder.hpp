@@ -31,6 +31,7 @@ class ProgramBuilder {
 
  private:
   Value emit(const Instruction& instruction);
+  void drop_unused();
   int add_port(const Port& port);
   Value load(const Port& port);
   Value constant(const Scalar& number, DType dtype);
@@ -39,6 +40,7 @@ class ProgramBuilder {
   DType dtype(Value value) const { return program_.instructions[value].dtype; }
 
   Program& program_;
+  bool has_unused_ = false;
   Axes order_;
   Device device_;
 };

@@ -9,6 +9,7 @@
 #include "argand/fuse.hpp"
 #include "core/fail.hpp"
 #include "core/host_lock.hpp"
+#include "engine/backend.hpp"
 #include "engine/program_builder.hpp"
 #include "engine/schedule.hpp"
 
@@ -169,6 +170,7 @@ void run_now(const Step& step) {
   for_each_input(step, [](Storage& input) { settle(input, false); });
   if (step.overwrites()) settle(*step.output.storage, true);
   step.output.storage->allocate();
+  if (backend<ProgramRunner>("elementwise op", step.output.storage->device()).try_run(step)) return;
   ProgramBuilder builder(step);
   const Value value = builder.add(step);
   if (step.kind != StepKind::reduce) builder.store(step.output, value);

@@ -23,6 +23,13 @@ struct Step {
   /// output has length 1 on the reduced axes.
   void set_output(const View& view, bool is_new);
 
+  /// The dtype in which input `i` is wanted.
+  DType operand_type(int i) const {
+    if (kind != StepKind::apply) return compute;
+    if (op == Op::where && i == 0) return DType::bool_;
+    return info(op).kinds.mixed && !is_complex(inputs[i].dtype) ? real_type(compute) : compute;
+  }
+
   /// Whether the output is written over earlier values.
   bool overwrites() const { return !output_is_new; }
 

@@ -3,6 +3,7 @@
 
 #include "cpu/box_copy.hpp"
 #include "cpu/kernels/vector.hpp"
+#include "cpu/tile_kernel.hpp"
 
 namespace argand::cpu::ARGAND_TARGET {
 namespace {
@@ -156,6 +157,18 @@ void copy_plane(std::byte* to, const std::byte* from, const CopyAxis& rows, cons
 
 void fill_elements(std::byte* to, const std::byte* element, std::int64_t count, std::int64_t size) {
   with_copier(size, [&](auto copier) { copier.fill(to, element, count); });
+}
+
+void fill_split(std::byte* to, const std::byte* element, std::int64_t size) {
+  const auto fill = [&]<class Word>(Word /*part*/) {
+    const Vector<Word> re = Vector<Word>{} + load_unaligned<Word>(element);
+    const Vector<Word> im = Vector<Word>{} + load_unaligned<Word>(element + sizeof(Word));
+    for (std::size_t at = 0; at < 2 * max_block * sizeof(Word); at += 2 * sizeof re) {
+      store_unaligned(to + at, re);
+      store_unaligned(to + at + sizeof re, im);
+    }
+  };
+  return size == 8 ? fill(std::uint32_t{}) : fill(std::uint64_t{});
 }
 
 }  // namespace argand::cpu::ARGAND_TARGET

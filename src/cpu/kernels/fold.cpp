@@ -54,16 +54,25 @@ struct Folder {
     }
   }
 
-  /// Combines `count` packs, `stride` apart, in trees of eight. A box holds few of them.
+  /// Combines `count` packs, `stride` apart, pairwise down to a few trees of eight.
   template <class P>
   [[gnu::always_inline]] static P tree(const T* in, std::int64_t count, std::int64_t stride) {
-    P total = load_unaligned<P>(in);
-    std::int64_t done = 1;
-    for (; (count - done) % 8 != 0; ++done)
-      total = Combine::of(total, load_unaligned<P>(in + done * stride));
-    for (; done < count; done += 8)
-      total = Combine::of(total, full_tree<8, P>(in + done * stride, stride));
+    if (count > 64) return split_tree<P>(in, count, stride);
+    const auto eight = [&](std::int64_t at) { return full_tree<8, P>(in + at * stride, stride); };
+    const auto one = [&](std::int64_t at) { return load_unaligned<P>(in + at * stride); };
+    std::int64_t done = count % 8 == 0 ? 8 : 1;
+    P total = done == 8 ? eight(0) : one(0);
+    for (; done < count % 8; ++done) total = Combine::of(total, one(done));
+    for (; done < count; done += 8) total = Combine::of(total, eight(done));
     return total;
+  }
+
+  template <class P>
+  [[gnu::noinline]] static P split_tree(const T* in, std::int64_t count, std::int64_t stride) {
+    const std::int64_t half = (count + 15) / 16 * 8;
+    const auto part = [stride](const T* from, std::int64_t length)
+                          __attribute__((noinline)) { return tree<P>(from, length, stride); };
+    return Combine::of(part(in, half), part(in + half * stride, count - half));
   }
 
   /// Reduces `Lanes` partial results, and the `count % Lanes` scalars at `rest`, to `Inner`
