@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "argand/cast.hpp"
@@ -17,12 +18,32 @@ nb::handle numpy() {
   return module;
 }
 
+nb::handle ndarray() {
+  static const nb::handle type = nb::object(numpy().attr("ndarray")).release();
+  return type;
+}
+
+/// NumPy takes microseconds to name a dtype, so the answer is kept for each class of dtypes.
+DType dtype_of_array(nb::handle array) {
+  static std::vector<std::pair<nb::handle, DType>> known;
+  const nb::object numpy_dtype = array.attr("dtype");
+  for (const auto& [type, dtype] : known) {
+    if (numpy_dtype.type().is(type)) return dtype;
+  }
+  DType dtype{};
+  if (!load(numpy_dtype, true, dtype)) {
+    fail<TypeError>("asarray", "no tensor can hold NumPy dtype ", nb::str(numpy_dtype).c_str());
+  }
+  known.emplace_back(numpy_dtype.type().inc_ref(), dtype);
+  return dtype;
+}
+
 /// Holds the buffer of a NumPy array or of any other object.
 class ArrayOwner final : public MemoryOwner {
  public:
   ArrayOwner(nb::handle array, int buffer_flags) {
     nb::handle link = array;
-    for (; link.type().is(numpy().attr("ndarray")); link = nb::object(link.attr("base"))) {
+    for (; link.type().is(ndarray()); link = nb::object(link.attr("base"))) {
       chain_.push_back(link.ptr());
     }
     if (!link.is_none() || chain_.empty() ||
@@ -76,35 +97,35 @@ bool is_python_data(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || load(object, false, number);
 }
 
-Imported import_array(nb::handle object, std::optional<DType> wanted) {
-  const bool is_shared =
-      !is_python_data(object) && !nb::isinstance(object, numpy().attr("generic"));
-  if (nb::isinstance(object, numpy().attr("ndarray")) && nb::hasattr(object, "mask")) {
+Imported import_array(nb::handle array) {
+  const DType dtype = dtype_of_array(array);
+  if (const std::optional<Tensor> tensor = view_array(array, dtype)) return {*tensor, true};
+  const nb::object native = array.attr("astype")(array.attr("dtype").attr("newbyteorder")("="));
+  return {view_array(native, dtype).value(), false};
+}
+
+Imported import_through_numpy(nb::handle object, std::optional<DType> wanted) {
+  if (nb::isinstance(object, ndarray()) && nb::hasattr(object, "mask")) {
     fail<TypeError>("asarray", "a masked array would lose its mask; pass its filled() values");
   }
   // NumPy checks each Python integer against the dtype's range.
   const bool checks = wanted && is_integer(*wanted) && is_python_data(object);
-  const nb::object array = numpy().attr("asarray")(
-      object, checks ? to_python(*wanted).attr("name") : nb::object(nb::none()));
-  const nb::object numpy_dtype = array.attr("dtype");
-  DType dtype{};
-  if (!load(numpy_dtype, true, dtype)) {
-    fail<TypeError>("asarray", "no tensor can hold NumPy dtype ", nb::str(numpy_dtype).c_str());
-  }
-  if (const std::optional<Tensor> tensor = view_array(array, dtype)) return {*tensor, is_shared};
-  const nb::object native = array.attr("astype")(numpy_dtype.attr("newbyteorder")("="));
-  return {view_array(native, dtype).value(), false};
+  Imported result = import_array(numpy().attr("asarray")(
+      object, checks ? to_python(*wanted).attr("name") : nb::object(nb::none())));
+  if (is_python_data(object) || nb::isinstance(object, numpy().attr("generic")))
+    result.is_shared = false;
+  return result;
 }
 
 Imported import_object(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy) {
   if (const Tensor* tensor = tensor_in(object)) return {*tensor, true};
   if (Scalar number; load(object, false, number)) return {full({}, number, dtype), false};
+  if (object.type().is(ndarray())) return import_array(object);
   // NumPy's own DLPack refuses swapped bytes and ml_dtypes' types, which its buffers carry.
-  if (nb::hasattr(object.type(), "__dlpack__") &&
-      !nb::isinstance(object, numpy().attr("ndarray"))) {
+  if (nb::hasattr(object.type(), "__dlpack__") && !nb::isinstance(object, ndarray())) {
     return import_dlpack(object, false, copy);
   }
-  return import_array(object, dtype);
+  return import_through_numpy(object, dtype);
 }
 
 /// Lets a list, a number or another library's array stand for a tensor argument.
