@@ -24,36 +24,49 @@ ARGAND_MINIFLOAT To reinterpret(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+// If either operand is NaN, these two give the second.
 template <class Lane>
-ARGAND_MINIFLOAT Lane at_most(Lane value, Lane bound) {
-  return value < bound ? value : bound;
+ARGAND_MINIFLOAT Lane lesser(Lane a, Lane b) {
+  return a < b ? a : b;
 }
 
 template <class Lane>
-ARGAND_MINIFLOAT Lane at_least(Lane value, Lane bound) {
-  return value > bound ? value : bound;
+ARGAND_MINIFLOAT Lane greater(Lane a, Lane b) {
+  return a > b ? a : b;
 }
 
 /// The code of a finite magnitude, given by its bits, as if the format had no largest exponent.
+/// Bits past the sixteenth are arbitrary.
 template <class Float, class Int, class Format>
 ARGAND_MINIFLOAT Int round_magnitude(const Format& f, Int magnitude) {
   const int dropped = float_mantissa_bits - f.mantissa_bits;
-  const int half = 1 << (dropped - 1);
-  if (!f.has_sign) return magnitude < smallest_scale * 3 / 2 ? 0 : (magnitude + half) >> dropped;
-  if (f.bias == float_bias)
-    return (magnitude + (half - 1) + ((magnitude >> dropped) & 1)) >> dropped;
-
+  if (!f.has_sign) {
+    return magnitude < smallest_scale * 3 / 2 ? 0 : (magnitude + (1 << (dropped - 1))) >> dropped;
+  }
   // Adding a number whose last place is the format's makes the hardware round, subnormals included.
+  // That number's low bits hold the exponent's share of the code, so the sum's hold all of it.
   const int smallest_normal = (float_bias + 1 - f.bias) << float_mantissa_bits;
-  const Int binade = at_least(magnitude & float_infinity, Int{} + smallest_normal);
-  const Int anchor = binade + (dropped << float_mantissa_bits);
-  const Int sum = reinterpret<Int>(reinterpret<Float>(magnitude) + reinterpret<Float>(anchor));
-  return (sum - anchor) + ((binade - smallest_normal) >> dropped);
+  const Int binade = greater(magnitude & float_infinity, Int{} + smallest_normal);
+  const int offset = (dropped << float_mantissa_bits) - (smallest_normal >> dropped);
+  const Int anchor = binade + (binade >> dropped) + offset;
+  return reinterpret<Int>(reinterpret<Float>(magnitude) + reinterpret<Float>(anchor));
 }
 
-/// The code of the value nearest to `value`. NaN gives an arbitrary code if the format has none.
+/// bfloat16 is the high half of float32, so rounding the bits is enough.
+template <class Int, class Float>
+ARGAND_MINIFLOAT Int encode_high_half(Float value) {
+  const Int bits = value == value ? reinterpret<Int>(value) : float_nan;
+  return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+}
+
+/// The code of the value nearest to `value`, in the low byte or two: the others are arbitrary. So
+/// is the code of NaN if the format has none.
 template <class Int, class Float, class Format>
 ARGAND_MINIFLOAT Int encode(const Format& f, Float value, bool saturate) {
+  if (f.bias == float_bias && f.has_sign) {
+    const Float max = Float{} + static_cast<float>(f.max);
+    return encode_high_half<Int>(saturate ? lesser(max, greater(-max, value)) : value);
+  }
   const Int bits = reinterpret<Int>(value);
   const Int magnitude = bits & float_magnitude;
   const int nan_code = static_cast<int>(f.nan_code);
@@ -62,14 +75,14 @@ ARGAND_MINIFLOAT Int encode(const Format& f, Float value, bool saturate) {
   const int top_code = static_cast<int>(f.max_code) + (f.has_nan && !saturate ? 1 : 0);
   const int top = (top_code << (float_mantissa_bits - f.mantissa_bits)) +
                   ((float_bias - f.bias) << float_mantissa_bits);
-  Int code = round_magnitude<Float>(f, at_most(magnitude, Int{} + top));
+  Int code = round_magnitude<Float>(f, lesser(magnitude, Int{} + top));
   if (!f.has_sign) code = bits > 0 ? code : (saturate ? 0 : nan_code);
   if (f.has_nan && top_code != nan_code) code = magnitude > float_infinity ? nan_code : code;
   if (!f.has_sign) return code;
 
   const int width = f.exponent_bits + f.mantissa_bits;
-  const Int signed_code = code | ((bits >> (31 - width)) & (1 << width));
-  return f.has_negative_zero ? signed_code : (code == 0 ? 0 : signed_code);
+  const Int sign = (bits >> (31 - width)) & (1 << width);
+  return code | (f.has_negative_zero ? sign : ((code & 0xff) == 0 ? 0 : sign));
 }
 
 /// The value of `code`, whose bits beyond the format's are ignored.
@@ -85,9 +98,9 @@ ARGAND_MINIFLOAT Float decode(const Format& f, Int code) {
     // A subnormal was read with a leading 1 and half its scale. Undoing both lowers only those.
     const auto as_normal = reinterpret<Float>(bits);
     const Float as_subnormal = (as_normal + as_normal) - static_cast<float>(f.smallest_normal);
-    bits = reinterpret<Int>(at_most(as_normal, as_subnormal));
+    bits = reinterpret<Int>(lesser(as_normal, as_subnormal));
   } else {
-    bits = at_least(bits, Int{} + smallest_scale);
+    bits = greater(bits, Int{} + smallest_scale);
   }
 
   const int max_code = static_cast<int>(f.max_code);
@@ -101,8 +114,8 @@ ARGAND_MINIFLOAT Float decode(const Format& f, Int code) {
 
 /// Clears the low `dropped` bits, and sets the next one if any was set. A later rounding to at
 /// least two bits fewer then gives what it would have given on `bits`.
-template <int dropped, class Int64>
-ARGAND_MINIFLOAT Int64 round_to_odd(Int64 bits) {
+template <int dropped, class Integer>
+ARGAND_MINIFLOAT Integer round_to_odd(Integer bits) {
   constexpr long long low = (1LL << dropped) - 1;
   return (bits | ((bits & low) + low)) & ~low;
 }
@@ -113,7 +126,7 @@ ARGAND_MINIFLOAT Double shorten(Double value) {
   // 14 significant bits are enough for float16, and survive where bfloat16 is subnormal.
   const auto shortened = reinterpret<Double>(round_to_odd<39>(reinterpret<Int64>(value)));
   // e8m0 tells a tiny value from zero.
-  return value > 0 ? at_least(shortened, Double{} + 0x1p-149) : shortened;
+  return value > 0 ? greater(shortened, Double{} + 0x1p-149) : shortened;
 }
 
 /// A 64-bit integer as a double, rounded to odd if it must be rounded.

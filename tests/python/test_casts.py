@@ -126,11 +126,11 @@ def test_saturation(name):
 @pytest.mark.parametrize("name", NARROW)
 def test_nan_stays_nan_or_raises(name, saturate):
     values = np.ones(100, np.float32)
-    values[-1] = np.nan
+    values.view(np.uint32)[-4:] = [0x7FC00000, 0x7F800001, 0x7FFFFFFF, 0xFFFFFFFF]
     if name in SMALL[:3]:
         with pytest.raises(ValueError, match=f"{name}.*NaN"):
             cast(values, name, saturate=saturate)
-        assert_same(cast(values[:-1], name, "float32"), values[:-1])
+        assert_same(cast(values[:-4], name, "float32"), values[:-4])
     else:
         assert_same(cast(values, name, "float32", saturate=saturate), values)
 

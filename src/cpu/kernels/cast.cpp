@@ -25,40 +25,44 @@ void from_bool_block(const std::uint8_t* in, To* out) {
   convert_block(bits, out);
 }
 
+/// Whether every value truncates to a number that both int and `To` hold.
+template <class To, class From>
+bool fits_int(const From* in) {
+  constexpr From end = 0x1p31;
+  constexpr From below = std::is_signed_v<To> ? -end : -1;
+  auto fits = Vector<From>{} == 0;
+#pragma GCC unroll 8
+  for (int i = 0; i < block; i += lanes<From>)
+    fits &= (load(in + i) > below) & (load(in + i) < end);
+  return !any(~fits);
+}
+
 /// Truncates and saturates, with NaN giving 0.
 template <class From, class To>
 void truncate_block(const From* in, To* out) {
+  // Before AVX-512, vectors convert only to int, which is usually enough.
+  if (sizeof(To) >= sizeof(int) && __builtin_expect(fits_int<To>(in), true)) {
+    int integers[block];
+    convert_block(in, integers);
+    return convert_block(integers, out);
+  }
+
   constexpr From first = std::numeric_limits<To>::min();
   constexpr From end = detail::power_of_two(std::numeric_limits<To>::digits);
   constexpr From last = end * (1 - std::numeric_limits<From>::epsilon() / 2);
-  constexpr To max = std::numeric_limits<To>::max();
-
   From clamped[block];
-  Vector<From> highest{};
-  Vector<From> lowest{};
 #pragma GCC unroll 8
   for (int i = 0; i < block; i += lanes<From>) {
     Vector<From> value = load(in + i);
-    value = value == value ? value : 0;
-    highest = minifloat::at_least(value, highest);
-    value = minifloat::at_least(value, Vector<From>{} + first);
-    lowest = minifloat::at_most(value, lowest);
-    store(clamped + i, minifloat::at_most(value, Vector<From>{} + last));
-  }
-  // Before AVX-512, vectors convert only to 32 bits, which is usually enough.
-  constexpr From int_end = 0x1p31;
-  if (sizeof(To) > sizeof(int) && !any((highest >= int_end) | (lowest < -int_end))) {
-    int integers[block];
-    convert_block(clamped, integers);
-    return convert_block(integers, out);
+    if (std::is_signed_v<To>) value = value == value ? value : 0;
+    value = minifloat::greater(value, Vector<From>{} + first);
+    store(clamped + i, minifloat::lesser(value, Vector<From>{} + last));
   }
   convert_block(clamped, out);
 
+  constexpr To max = std::numeric_limits<To>::max();
   if constexpr (static_cast<To>(last) != max) {
-    if (!any(highest >= end)) return;
-    for (int i = 0; i < block; ++i) {
-      if (in[i] >= end) out[i] = max;
-    }
+    for (int i = 0; i < block; ++i) out[i] |= in[i] >= end ? max : 0;
   }
 }
 

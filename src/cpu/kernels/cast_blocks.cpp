@@ -15,7 +15,7 @@ Vector<int> magnitudes(const float* values) {
 
 float greatest_lane(Vector<int> bits) {
   int greatest = 0;
-  for (int i = 0; i < lanes<int>; ++i) greatest = minifloat::at_least(bits[i], greatest);
+  for (int i = 0; i < lanes<int>; ++i) greatest = minifloat::greater(bits[i], greatest);
   return minifloat::reinterpret<float>(greatest);
 }
 
@@ -24,7 +24,7 @@ float greatest_lane(Vector<int> bits) {
   for (std::int64_t b = 0; b < blocks; ++b, values += length) {
     Vector<int> greatest{};
     for (std::int64_t i = 0; i < length; i += lanes<float>) {
-      greatest = minifloat::at_least(magnitudes(values + i), greatest);
+      greatest = minifloat::greater(magnitudes(values + i), greatest);
     }
     maxima[b] = greatest_lane(greatest);
   }
@@ -34,7 +34,7 @@ float largest_finite(const float* values, std::int64_t length) {
   Vector<int> greatest{};
   for (std::int64_t i = 0; i < length; i += lanes<float>) {
     const Vector<int> bits = magnitudes(values + i);
-    greatest = minifloat::at_least(bits < minifloat::float_infinity ? bits : 0, greatest);
+    greatest = minifloat::greater(bits < minifloat::float_infinity ? bits : 0, greatest);
   }
   return greatest_lane(greatest);
 }

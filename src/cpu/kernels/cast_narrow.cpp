@@ -1,7 +1,3 @@
-#ifdef __F16C__
-#include <immintrin.h>
-#endif
-
 #include "argand/float_format.hpp"
 #include "core/missing_nan.hpp"
 #include "cpu/kernels/cast_vector.hpp"
@@ -47,6 +43,16 @@ void decode_block<DType::float16>(const std::uint16_t* in, float* out) {
   }
 }
 
+/// It is the high byte of float16.
+template <>
+void decode_block<DType::float8_e5m2>(const std::uint8_t* in, float* out) {
+#pragma GCC unroll 8
+  for (int i = 0; i < block; i += 8) {
+    const __m128i codes = _mm_unpacklo_epi8(_mm_setzero_si128(), _mm_loadu_si64(in + i));
+    _mm256_storeu_ps(out + i, _mm256_cvtph_ps(codes));
+  }
+}
+
 template <>
 void encode_block<DType::float16, false>(const float* in, std::uint16_t* out) {
 #pragma GCC unroll 8
@@ -57,13 +63,37 @@ void encode_block<DType::float16, false>(const float* in, std::uint16_t* out) {
 }
 #endif
 
+#if defined(__F16C__) && !defined(__AVX512F__)
+/// Rounds to odd into float16, whose low byte is then rounded away in lanes half as wide.
+template <>
+void encode_block<DType::float8_e5m2, false>(const float* in, std::uint8_t* out) {
+  using Halves = Vector<std::uint16_t>;
+  const auto to_halves = [](const float* values) {
+    const auto bits = minifloat::reinterpret<Vector<int>>(load(values));
+    const auto shortened = __builtin_bit_cast(__m256, minifloat::round_to_odd<16>(bits));
+    return _mm256_cvtps_ph(shortened, _MM_FROUND_TO_NEAREST_INT);
+  };
+  std::uint16_t codes[block];
+#pragma GCC unroll 2
+  for (int i = 0; i < block; i += 16) {
+    const auto bits =
+        __builtin_bit_cast(Halves, _mm256_set_m128i(to_halves(in + i + 8), to_halves(in + i)));
+    // A NaN's payload must not carry into its sign.
+    const Halves tamed = minifloat::lesser(bits, (bits & 0x8000) | 0x7e00);
+    store(codes + i, (tamed + 0x7f + ((tamed >> 8) & 1)) >> 8);
+  }
+  convert_block(codes, out);
+}
+#endif
+
 /// Looks at exactly `count` values, since those past it are arbitrary.
 bool contains_nan(const float* values, std::int64_t count) {
   Vector<int> is_nan{};
   std::int64_t i = 0;
-  for (; i + lanes<float> <= count; i += lanes<float>)
+  for (; i + lanes<float> <= count; i += lanes<float>) {
     is_nan |= load(values + i) != load(values + i);
-  for (; i < count; ++i) is_nan[0] |= __builtin_isnan(values[i]);
+  }
+  for (; i < count; ++i) is_nan[0] |= values[i] != values[i] ? -1 : 0;
   return any(is_nan);
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#if defined(__AVX2__) || defined(__F16C__)
+#include <immintrin.h>
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -48,11 +52,15 @@ template <class T>
 
 template <class Mask>
 [[gnu::always_inline]] inline bool any(Mask mask) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return _mm256_movemask_epi8(__builtin_bit_cast(__m256i, mask)) != 0;
+#else
   const auto words = __builtin_bit_cast(Vector<std::int64_t>, mask);
   std::int64_t merged = 0;
 #pragma GCC unroll 8
   for (int i = 0; i < lanes<std::int64_t>; ++i) merged |= words[i];
   return merged != 0;
+#endif
 }
 
 template <class To, class From, std::size_t... i>
