@@ -87,7 +87,7 @@ nb::object to_capsule(const Tensor& tensor, std::optional<std::int64_t> stream,
   if (device && device != Pair(dlpack::cpu, 0)) {
     dlpack::refuse(op, "a CPU tensor cannot be exported to device type ", device->first);
   }
-  const Tensor x = tensor;
+  const Tensor x = tensor.detach();
   const Pair version = max_version.value_or(Pair(0, 0));
   const bool is_versioned = version.first >= 1;
   const bool is_sub_byte = info(x.dtype()).bits < 8;

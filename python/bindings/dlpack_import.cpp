@@ -139,7 +139,7 @@ nb::object request_capsule(nb::handle array, bool to_cpu, std::optional<bool> co
 Tensor from_dlpack(nb::handle object, std::optional<Device> device, std::optional<bool> copy) {
   const Tensor* own = tensor_in(object);
   const auto [tensor, is_shared] = own != nullptr
-                                       ? Imported{*own, true}
+                                       ? Imported{own->detach(), true}
                                        : import_dlpack(object, device == Device::cpu, copy);
   if (copy == false && !is_shared) {
     dlpack::refuse(

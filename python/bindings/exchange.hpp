@@ -19,7 +19,7 @@ struct Export {
   Export(const Tensor& memory, Shape lengths, Strides steps);
   Export(const Export&) = delete;
   Export& operator=(const Export&) = delete;
-  ~Export() { --storage->exports; }
+  ~Export() { storage->end_export(); }
 
   std::shared_ptr<Storage> storage;
   Shape shape;

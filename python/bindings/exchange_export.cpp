@@ -116,7 +116,7 @@ nb::object to_numpy(nb::pointer_and_handle<Tensor> self, nb::handle dtype, nb::h
 Export::Export(const Tensor& memory, Shape lengths, Strides steps)
     : storage(view_of(memory).storage), shape(std::move(lengths)), strides(std::move(steps)) {
   engine::settle(*storage, true);
-  ++storage->exports;
+  storage->begin_export();
 }
 
 PyType_Slot* buffer_slots() {

@@ -18,7 +18,7 @@ nb::object attributes_of(nb::handle self) { return nb::getattr(self, "__dict__",
 
 nb::tuple reduce(nb::pointer_and_handle<Tensor> self, int protocol) {
   const Tensor& x = *self.p;
-  const Tensor bytes = view(reshape(ascontiguousarray(x), {x.size()}), DType::uint8);
+  const Tensor bytes = view(reshape(ascontiguousarray(x.detach()), {x.size()}), DType::uint8);
   const nb::object data = protocol >= 5 ? nb::module_::import_("pickle").attr("PickleBuffer")(bytes)
                                         : nb::bytes(engine::read(bytes).data(), bytes.size());
   return nb::make_tuple(
@@ -27,7 +27,8 @@ nb::tuple reduce(nb::pointer_and_handle<Tensor> self, int protocol) {
 }
 
 /// Fills in `self`, which has been allocated and no more.
-void initialise(nb::handle self, const Tensor& values, bool /*requires_grad*/, nb::handle attributes) {
+void initialise(nb::handle self, const Tensor& values, bool requires_grad, nb::handle attributes) {
+  if (requires_grad) values.requires_grad_();
   new (nb::inst_ptr<Tensor>(self)) Tensor(values);
   nb::inst_mark_ready(self);
   if (!attributes.is_none()) self.attr("__dict__").attr("update")(attributes);
@@ -47,7 +48,7 @@ void restore(nb::pointer_and_handle<Tensor> self, const nb::tuple& state) {
   const bool is_aligned =
       reinterpret_cast<std::intptr_t>(engine::read(bytes).data()) % itemsize(real_type(dtype)) == 0;
   if (!is_aligned || nb::isinstance<nb::bytes>(data)) bytes = copy(bytes);
-  initialise(self.h, reshape(view(bytes, dtype), shape), nb::bool_(state[3]).is(Py_True),
+  initialise(self.h, reshape(view(bytes, dtype), shape).detach(), nb::bool_(state[3]).is(Py_True),
              state[4]);
 }
 
@@ -59,7 +60,7 @@ nb::object duplicate(nb::pointer_and_handle<Tensor> self, nb::handle memo) {
     memo[nb::steal(PyLong_FromVoidPtr(self.h.ptr()))] = result;
     attributes = nb::module_::import_("copy").attr("deepcopy")(attributes, memo);
   }
-  initialise(result, copy(*self.p), self.p->requires_grad(), attributes);
+  initialise(result, copy(self.p->detach()), self.p->requires_grad(), attributes);
   return result;
 }
 

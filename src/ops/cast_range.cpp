@@ -16,7 +16,7 @@ void require_in_range(std::string_view op, const Tensor& x, DType dtype) {
   if (x.is_complex() && !is_complex(dtype) && any(imag(x)).item<bool>()) {
     fail<OverflowError>(op, "a value has an imaginary part, which ", dtype, " cannot hold");
   }
-  const Tensor parts = x.is_complex() ? view_as_real(x) : x;
+  const Tensor parts = x.is_complex() ? view_as_real(x.detach()) : x.detach();
 
   // Rounding keeps order, so only the extremes can overflow. Returns whether they are finite.
   const auto check_extremes = [&](const auto& make_values) {

@@ -11,7 +11,7 @@ namespace argand {
 Tensor narrow_nextafter(const Operand& x1, const Operand& x2, DType dtype) {
   const FloatFormat& format = float_format(dtype);
   const auto as_float = [&](const Operand& x) {
-    if (x.is_tensor()) return to_dtype(x.tensor(), DType::float32);
+    if (x.is_tensor()) return to_dtype(x.tensor().detach(), DType::float32);
     // A number is rounded to the dtype, unless it lies beyond it and so can only be a direction.
     const bool fits = !x.scalar().overflows(dtype);
     const Device device = (x1.is_tensor() ? x1 : x2).tensor().device();

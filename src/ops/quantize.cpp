@@ -121,8 +121,8 @@ QuantizedTensor::QuantizedTensor(QuantFormat format, const Tensor& data, const T
   if (data.device() != scales.device()) fail(op, "data and scales are on different devices");
   if (!std::isfinite(global_scale)) fail(op, "the global scale is ", global_scale);
 
-  data_ = view(ascontiguousarray(data), DType::uint8);
-  scales_ = view(ascontiguousarray(scales), row.scale);
+  data_ = view(ascontiguousarray(data.detach()), DType::uint8);
+  scales_ = view(ascontiguousarray(scales.detach()), row.scale);
   shape_ = data_.shape();
   const std::int64_t bytes = shape_.back();
   if (bytes > std::numeric_limits<std::int64_t>::max() / 8) fail(op, "its rows are too long");
@@ -150,7 +150,7 @@ QuantizedTensor quantize(const Tensor& x, QuantFormat format, const QuantizeOpti
   }
 
   const auto& codec = engine::backend<engine::BlockCodec>(op, x.device());
-  const Tensor contiguous = ascontiguousarray(x);
+  const Tensor contiguous = ascontiguousarray(x.detach());
   const View values = real_view(contiguous);
   const double global_scale =
       format == QuantFormat::nvfp4 ? nvfp4_global_scale(codec, values, options.global_scale) : 1;
