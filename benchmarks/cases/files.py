@@ -3,6 +3,7 @@
 import os
 
 import numpy as np
+
 from harness import Group
 
 loading = Group("Loading into owned memory", mean=3, worst=3, peers=("numpy",))

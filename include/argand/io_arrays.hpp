@@ -36,7 +36,7 @@ class ArrayView {
     requires Element<std::ranges::range_value_t<Range>> &&
              (!requires { sizeof(ArrayTraits<Range>); })
   ArrayView(const Range& values, const std::optional<Shape>& shape = {})
-      : ArrayView(std::ranges::data(values), dtype_of<std::ranges::range_value_t<Range>>,
+      : ArrayView(dtype_of<std::ranges::range_value_t<Range>>, std::ranges::data(values),
                   std::ranges::ssize(values), shape) {}
 
   /// This one is copied, since it has no array of `bool` to borrow.
@@ -53,7 +53,7 @@ class ArrayView {
   const Tensor& tensor() const { return tensor_; }
 
  private:
-  ArrayView(const void* first, DType dtype, std::int64_t count, const std::optional<Shape>& shape);
+  ArrayView(DType dtype, const void* first, std::int64_t count, const std::optional<Shape>& shape);
 
   Tensor tensor_;
 };

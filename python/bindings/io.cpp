@@ -123,7 +123,7 @@ nb::bytes npy_header(std::string_view subject, DType dtype, const Shape& shape) 
 }  // namespace
 
 ARGAND_BINDINGS(module, tensor) {
-  nb::module_ files = submodule(module, "io");
+  nb::module_ files = submodule(module, "_io");
   const auto dtype = "dtype"_a.none();
   const auto device = "device"_a.none();
   const auto metadata = "metadata"_a.none();

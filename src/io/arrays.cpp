@@ -31,7 +31,7 @@ Tensor borrow(const void* first, DType dtype, const Shape& shape, const Strides&
 ArrayView::ArrayView(const void* first, DType dtype, const Shape& shape, const Strides& strides)
     : tensor_(borrow(first, dtype, shape, strides)) {}
 
-ArrayView::ArrayView(const void* first, DType dtype, std::int64_t count,
+ArrayView::ArrayView(DType dtype, const void* first, std::int64_t count,
                      const std::optional<Shape>& shape) {
   const Shape lengths = checked_shape(count, dtype, shape);
   tensor_ = borrow(first, dtype, lengths, contiguous_strides(lengths));

@@ -23,9 +23,9 @@ std::string type_code(DType dtype) {
 }
 
 /// Reads the one Python literal that a header holds: a dict of a string, a bool and a tuple.
-class HeaderParser {
+class LiteralParser {
  public:
-  HeaderParser(std::string_view subject, std::string_view text) : subject_(subject), rest_(text) {}
+  LiteralParser(std::string_view subject, std::string_view text) : subject_(subject), rest_(text) {}
 
   StoredTensor parse() {
     std::vector<std::string_view> keys;
@@ -146,7 +146,7 @@ Contents open_npy(std::unique_ptr<Source> source) {
   const std::int64_t data_start = version_end + length_bytes + length;
   require_size(*source, data_start, "its header alone");
 
-  StoredTensor tensor = HeaderParser(subject, source->text(data_start - length, length)).parse();
+  StoredTensor tensor = LiteralParser(subject, source->text(data_start - length, length)).parse();
   require_size(*source, data_start + checked_nbytes(subject, tensor.shape, tensor.dtype),
                "its header says that it");
   tensor.offset = data_start;

@@ -4,12 +4,12 @@ import sys
 
 import numpy as np
 import pytest
-from file_tools import assert_all_same, assert_same, ramp
 from PIL import Image
 
 import argand as ag
 from argand.cli import main
 from argand.io import _pieces
+from file_tools import assert_all_same, assert_same, ramp
 
 
 @pytest.fixture

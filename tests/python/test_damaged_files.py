@@ -8,9 +8,9 @@ import h5py
 import numpy as np
 import pytest
 import safetensors
-from file_tools import entry, ramp, safetensors_bytes
 
 import argand as ag
+from file_tools import entry, ramp, safetensors_bytes
 
 NAMES = ["x.safetensors", "x.safetensors.index.json", "x.npy", "x.hdr", "x.npz", "x.h5", "x.mat"]
 MISTAKES = {

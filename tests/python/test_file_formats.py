@@ -7,10 +7,10 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from file_tools import NUMPY_DTYPES, assert_all_same, assert_same, ramp, random_array
 
 import argand as ag
 from argand.io import _mat, _pieces
+from file_tools import NUMPY_DTYPES, assert_all_same, assert_same, ramp, random_array
 
 FILES = "x.safetensors x.safetensors.index.json x.npy x.cfl x.npz x.h5 x.mat x73.mat".split()
 

@@ -12,9 +12,9 @@ import sys
 
 import numpy as np
 import pytest
-from file_tools import assert_same, ramp
 
 import argand as ag
+from file_tools import assert_same, ramp
 
 NAMES = ["x.safetensors", "x.safetensors.index.json", "x.npy", "x.cfl", "x.npz", "x.h5", "x.mat"]
 OLD, NEW = ramp((2, 3)), ramp((300, 400))

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
+
+import argand as ag
 from file_tools import (
     assert_all_same,
     assert_same,
@@ -15,8 +17,6 @@ from file_tools import (
     random_array,
     safetensors_bytes,
 )
-
-import argand as ag
 
 # The dtypes that the official package can write, and an integer type of the same size.
 CARRIERS = {

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 import argand as ag
-from argand._core import io as native
+from argand._core import _io as native
 from argand.io._arguments import FilePath, Format, as_named, checked_metadata, parse_size
 from argand.io._errors import needing_package
 from argand.io._native import Writer

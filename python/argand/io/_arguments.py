@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Protocol
 
 import argand as ag
-from argand._core import io as native
+from argand._core import _io as native
 from argand.io._pieces import Sliceable
 from argand.io._reader import OpenFile, StoredTensor
 
@@ -38,8 +38,7 @@ def as_named(tensors: object) -> dict[str, Sliceable]:
         if not isinstance(name, str):
             raise TypeError(f"save: a tensor's name must be a string, but one is {name!r}")
         try:
-            is_ready = isinstance(value, ag.Tensor | StoredTensor)
-            named[name] = value if is_ready else ag.asarray(value)
+            named[name] = value if isinstance(value, StoredTensor) else ag.asarray(value)
         except TypeError as error:
             raise TypeError(f"save: {name!r} is not a tensor: {error}") from error
     return named

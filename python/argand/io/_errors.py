@@ -7,7 +7,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 
-from argand._core import io as native
+from argand._core import _io as native
 
 
 @contextlib.contextmanager

@@ -33,7 +33,7 @@ _EXPECTED = "a .mat file"
 
 
 class MatFile(OpenFile):
-    """Versions 4 to 7, which have no table of contents: SciPy reads a variable whole or not at all."""
+    """Versions 4 to 7, which SciPy cannot describe fully or slice without reading them."""
 
     def __init__(self, path: str) -> None:
         from scipy.io import loadmat, whosmat

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 import argand as ag
-from argand._core import io as native
+from argand._core import _io as native
 from argand.io._arguments import FilePath, checked_metadata, parse_size
 from argand.io._pieces import Sliceable, boxes, is_column_major, pieces
 from argand.io._reader import Entry, OpenFile, Options

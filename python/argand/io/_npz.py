@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import IO
 
 import argand as ag
-from argand._core import io as native
+from argand._core import _io as native
 from argand.io._arguments import FilePath
 from argand.io._errors import diagnosing, refuse_extras
 from argand.io._native import NativeFile

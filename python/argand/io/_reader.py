@@ -8,12 +8,9 @@ import functools
 import math
 import operator
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import argand as ag
-
-if TYPE_CHECKING:
-    import numpy as np
 
 
 class Entry(NamedTuple):
@@ -75,8 +72,8 @@ class StoredTensor:
     def __getitem__(self, index: Any, /) -> ag.Tensor:
         return self.reader.read(self.name, index)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        return self[...].__array__(dtype, copy=copy)
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self[...].__array__(dtype)
 
 
 class Reader(Mapping[str, StoredTensor]):
@@ -105,7 +102,7 @@ class Reader(Mapping[str, StoredTensor]):
         dtype: ag.DType | str | None = None,
         device: str | None = None,
     ) -> ag.Tensor:
-        """Reads what integers, slices, `...` and `None` select, converting to `dtype` on the way."""
+        """Reads what integers, slices, `...` and `None` select, converted to `dtype`."""
         slices, rest = _split_index(self[name], index)
         defaults = self._options
         options = Options(
@@ -159,6 +156,11 @@ def _resolve(dtype: ag.DType | str | None) -> ag.DType | None:
     return None if dtype is None else ag.empty(0, dtype).dtype
 
 
+def _is_integer(item: object) -> bool:
+    rank: int = getattr(item, "ndim", 0)
+    return hasattr(item, "__index__") and rank == 0 and not isinstance(item, bool)
+
+
 def _split_index(tensor: StoredTensor, index: Any) -> tuple[tuple[slice, ...], tuple[Any, ...]]:
     """Forward slices for the file, and the index that then drops, adds and reverses axes."""
     subject = f"{tensor.reader.path}: tensor {tensor.name!r} of shape {tensor.shape}"
@@ -180,7 +182,7 @@ def _split_index(tensor: StoredTensor, index: Any) -> tuple[tuple[slice, ...], t
         if isinstance(item, slice):
             chosen = positions[item]
             rest.append(slice(None) if chosen.step > 0 else slice(None, None, -1))
-        elif isinstance(item, bool) or not hasattr(item, "__index__") or getattr(item, "ndim", 0):
+        elif not _is_integer(item):
             raise TypeError(f"{subject} takes only integers, slices, ... and None until it is read")
         elif -len(positions) <= operator.index(item) < len(positions):
             chosen = positions[item:][:1]

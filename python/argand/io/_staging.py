@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from argand._core import io as native
+from argand._core import _io as native
 
 
 @contextlib.contextmanager
