@@ -129,9 +129,11 @@ void choose_scales(float* maxima, std::int64_t blocks, ScaleRule rule, const Qua
     const int largest_bits = std::bit_cast<int>(largest);
     const int carry = rule == ScaleRule::ceil ? fraction - (largest_bits & fraction) : 0;
     const int lowering = (largest_bits & ~fraction) - std::bit_cast<int>(1.0F);
+    // With a greater scale, elements could decode to more than float32 holds.
+    const int greatest = std::bit_cast<int>(0x1p127F) - lowering;
     replace([=](float maximum) {
       const int bits = (std::bit_cast<int>(maximum) - lowering + carry) & ~fraction;
-      return std::bit_cast<float>(std::max(bits, 0));
+      return std::bit_cast<float>(std::clamp(bits, 0, greatest));
     });
   } else if (rule == ScaleRule::ceil) {
     const auto step = static_cast<float>(float_format(parts.format.scale).smallest_subnormal);

@@ -3,16 +3,47 @@
 #include <cmath>
 #include <utility>
 
+#include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 
 namespace argand {
+namespace {
+
+/// A bound that the dtype of `x` cannot hold is one that no value passes.
+Tensor clamp_between(Tensor x, const Scalar& least, const Scalar& greatest) {
+  if (!least.overflows(x.dtype())) x = maximum(x, least);
+  return greatest.overflows(x.dtype()) ? x : minimum(x, greatest);
+}
+
+}  // namespace
+
+std::optional<Tensor> cast_by_clamping(const Tensor& x, DType dtype) {
+  if (is_integer(dtype) && is_integer(x.dtype())) {
+    const bool is_signed = kind(dtype) == DTypeKind::signed_int;
+    const std::uint64_t greatest = UINT64_MAX >> (64 - info(dtype).bits + (is_signed ? 1 : 0));
+    const std::int64_t least = is_signed ? -static_cast<std::int64_t>(greatest) - 1 : 0;
+    return fuse([&] { return astype(clamp_between(x, least, greatest), dtype); });
+  }
+  const bool is_encoded = is_narrow(dtype) && real_type(dtype) != real_type(x.dtype());
+  if (!is_inexact(dtype) || is_encoded || !float_format(dtype).has_infinity) return std::nullopt;
+  const FloatFormat& format = float_format(dtype);
+  const auto clamp = [&](const Tensor& part) {
+    return clamp_between(part, format.lowest, format.max);
+  };
+  return fuse([&] {
+    const Tensor y = to_dtype(x, dtype);
+    return y.is_complex() ? complex(clamp(real(y)), clamp(imag(y))) : clamp(y);
+  });
+}
 
 void require_in_range(std::string_view op, const Tensor& x, DType dtype) {
-  if (x.size() == 0 || promote_types(x.dtype(), dtype) == dtype) return;
+  const bool holds_all = promote_types(x.dtype(), dtype) == dtype && !Scalar(0).overflows(dtype);
+  if (holds_all || x.size() == 0) return;
   if (x.is_complex() && !is_complex(dtype) && any(imag(x)).item<bool>()) {
     fail<OverflowError>(op, "a value has an imaginary part, which ", dtype, " cannot hold");
   }

@@ -114,10 +114,24 @@ def test_integers_are_rounded_once(source, name):
         assert_same(cast(-np.array(integers, source), name, "float64"), -np.array(expected))
 
 
-@pytest.mark.parametrize("name", NARROW)
+def test_integers_saturate_on_request():
+    for source, target in itertools.product(INTEGERS, repeat=2):
+        values = [np.iinfo(source).min, 5, np.iinfo(source).max]
+        expected = [min(max(value, np.iinfo(target).min), np.iinfo(target).max) for value in values]
+        assert cast(np.array(values, source), target, saturate=True).tolist() == expected
+
+
+def test_infinity_saturates_from_any_dtype():
+    infinite = np.array([np.inf, -np.inf, np.nan], np.float16)
+    assert_same(cast(infinite, "float16", saturate=True), np.float16([65504, -65504, np.nan]))
+    largest = float(np.finfo(np.float32).max)
+    assert cast(np.array([2 - 1e300j]), "complex64", saturate=True) == complex(2, -largest)
+
+
+@pytest.mark.parametrize("name", [*NARROW, "float32", "float64"])
 def test_saturation(name):
     info = ml_dtypes.finfo(name)
-    values = np.array([1e300, np.inf, -1e300, -np.inf, 1])
+    values = np.array([np.finfo(float).max, np.inf, np.finfo(float).min, -np.inf, 1])
     expected = np.array([info.max, info.max, info.min, info.min, 1], np.float64)
     assert_same(cast(values, name, "float64", saturate=True), expected)
 
@@ -210,6 +224,7 @@ def test_complex_parts_are_rounded_once():
         (np.nan, "float4_e2m1fn", False),
         (7.0, "float4_e2m1fn", False),
         (0.0, "float8_e8m0fnu", False),
+        (False, "float8_e8m0fnu", False),
         (1e39, "float32", False),
         (1 + 1e5j, "complex32", False),
         (1 + 1e5j, "bcomplex32", True),

@@ -106,6 +106,10 @@ def test_extreme_magnitudes(name, value):
     np.testing.assert_allclose(round_trip(values, name), values, rtol=0.07 * (name == "nvfp4"))
 
 
+def test_the_largest_values_are_clipped_rather_than_made_infinite():
+    assert round_trip(np.float32([3.3e38]), "mxfp4", scale_rule="ceil") == 6 * 2.0**125
+
+
 @pytest.mark.parametrize("shape", [(0,), (0, 40), (3, 0)])
 def test_empty(shape):
     assert round_trip(np.zeros(shape), "nvfp4").shape == shape
