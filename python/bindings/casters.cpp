@@ -2,7 +2,8 @@
 #include <string>
 #include <variant>
 
-#include "bindings.hpp"
+#include "arguments.hpp"
+#include "dtype.hpp"
 
 namespace argand::python {
 namespace {
@@ -70,6 +71,8 @@ bool load(nb::handle object, bool /*convert*/, Device& device) noexcept {
   return false;
 }
 
+Device device_argument(nb::handle object) { return device_from_name(nb::str(object).c_str()); }
+
 nb::object to_python(Device device) { return nb::str(name(device).data(), name(device).size()); }
 
 bool load(nb::handle object, bool /*convert*/, Dims& dims) noexcept {
@@ -104,6 +107,22 @@ const Tensor* tensor_in(nb::handle object) noexcept {
   static auto* const type = reinterpret_cast<PyTypeObject*>(nb::type<Tensor>().ptr());
   const bool is_tensor = PyObject_TypeCheck(object.ptr(), type) != 0;
   return is_tensor && nb::inst_ready(object) ? nb::inst_ptr<Tensor>(object) : nullptr;
+}
+
+std::vector<Tensor> tensors_from(nb::handle items) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(nb::len_hint(items));
+  for (const nb::handle item : items) {
+    const Tensor* given = tensor_in(item);
+    tensors.push_back(given != nullptr ? *given : as_tensor(item));
+  }
+  return tensors;
+}
+
+TensorTuple tuple_of(const std::vector<Tensor>& tensors) {
+  nb::list items;
+  for (const Tensor& tensor : tensors) items.append(tensor);
+  return TensorTuple(nb::tuple(items));
 }
 
 }  // namespace argand::python

@@ -1,5 +1,6 @@
 #include "argand/creation.hpp"
 
+#include "argand/grids.hpp"
 #include "bindings.hpp"
 
 namespace argand::python {
@@ -58,6 +59,23 @@ ARGAND_BINDINGS(module, tensor) {
       },
       "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, nb::kw_only(), dtype_arg, device_arg,
       "Evenly spaced values. The ends may be complex.");
+  module.def(
+      "logspace",
+      [](const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
+         const Scalar& base, MaybeDType dtype, MaybeDevice device) {
+        return logspace(start, stop, count, endpoint, base, dtype, device.value_or(Device::cpu));
+      },
+      "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, "base"_a = 10.0, dtype_arg,
+      nb::kw_only(), device_arg,
+      "The base to the powers of a `linspace`. The ends may be complex.");
+  module.def(
+      "eye",
+      [](std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t k, MaybeDType dtype,
+         MaybeDevice device) {
+        return eye(rows, columns, k, dtype.value_or(DType::float64), device.value_or(Device::cpu));
+      },
+      "n_rows"_a, "n_cols"_a = nb::none(), "k"_a = 0, dtype_arg, nb::kw_only(), device_arg,
+      "Ones on diagonal k, and zeros elsewhere.");
 }
 
 }  // namespace argand::python

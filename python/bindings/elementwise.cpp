@@ -3,8 +3,9 @@
 #include <array>
 #include <string>
 
-#include "bindings.hpp"
-#include "core/fail.hpp"
+#include "argand/numeric.hpp"
+#include "argand/searching.hpp"
+#include "arguments.hpp"
 #include "ops/apply.hpp"
 
 namespace argand::python {
@@ -85,9 +86,17 @@ ARGAND_BINDINGS(module, tensor) {
 #undef ARGAND_ROW
   module.def("where", &where, "condition"_a, "x1"_a, "x2"_a,
              "x1 where the condition holds, and x2 elsewhere.");
+  module.def(
+      "where", [](const Tensor& condition) { return tuple_of(nonzero(condition)); }, "condition"_a,
+      "With one argument, the same as `nonzero`.");
   bind_operators(tensor);
-  tensor.def(
-      "conj", [](const Tensor& x) { return conj(x); }, "The complex conjugate, as a new tensor.");
+  for (const char* name : {"conj", "conjugate"}) {
+    tensor.def(
+        name, [](const Tensor& x) { return conj(x); }, "The complex conjugate, as a new tensor.");
+  }
+  def_both(
+      module, tensor, "round", [](const Tensor& x, int decimals) { return round(x, decimals); },
+      "decimals"_a = 0, "Each part rounded to so many decimal places, ties to even.");
 }
 
 }  // namespace argand::python

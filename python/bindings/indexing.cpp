@@ -1,9 +1,9 @@
+#include "argand/indexing.hpp"
+
 #include <vector>
 
 #include "argand/cast.hpp"
-#include "argand/views.hpp"
-#include "bindings.hpp"
-#include "core/fail.hpp"
+#include "arguments.hpp"
 
 namespace argand::python {
 namespace {
@@ -15,31 +15,46 @@ std::int64_t as_position(nb::handle object) {
   return value;
 }
 
-Index as_index(nb::handle item) {
+Slice as_slice(nb::handle item) {
+  const auto* slice = reinterpret_cast<PySliceObject*>(item.ptr());
+  const auto bound = [](nb::handle given) {
+    return given.is_none() ? std::nullopt : std::optional(as_position(given));
+  };
+  return {bound(slice->start), bound(slice->stop), bound(slice->step).value_or(1)};
+}
+
+Key as_key(nb::handle item) {
+  PyObject* raw = item.ptr();
+  if (PyLong_CheckExact(raw)) return as_position(item);
+  if (PySlice_Check(raw)) return as_slice(item);
   if (item.is_none()) return NewAxis{};
   if (item.is(Py_Ellipsis)) return Ellipsis{};
-  if (PySlice_Check(item.ptr())) {
-    const auto* slice = reinterpret_cast<PySliceObject*>(item.ptr());
-    const auto bound = [](nb::handle given) {
-      return given.is_none() ? std::nullopt : std::optional(as_position(given));
-    };
-    return Slice{bound(slice->start), bound(slice->stop), bound(slice->step).value_or(1)};
-  }
-  if (PyBool_Check(item.ptr()) || PyIndex_Check(item.ptr()) == 0) {
+  if (const Tensor* tensor = tensor_in(item)) return *tensor;
+  const bool is_integer =
+      PyIndex_Check(raw) != 0 && PySequence_Check(raw) == 0 && !PyBool_Check(raw);
+  if (is_integer) return as_position(item);
+  if (!is_array_like(item) && !PyRange_Check(raw)) {
     fail<IndexError>("index", "a ", nb::type_name(item.type()).c_str(),
-                     " is not an integer, a slice, None or ...");
+                     " is not an integer, a slice, None, ... or an array of integers or bools");
   }
-  return as_position(item);
+  return as_tensor(item);
+}
+
+std::vector<Key> as_keys(nb::handle key) {
+  std::vector<Key> keys;
+  if (PyTuple_Check(key.ptr())) {
+    keys.reserve(PyTuple_GET_SIZE(key.ptr()));
+    for (const nb::handle item : nb::borrow<nb::tuple>(key)) keys.push_back(as_key(item));
+  } else {
+    keys.push_back(as_key(key));
+  }
+  return keys;
 }
 
 Tensor get_item(const Tensor& x, nb::handle key) {
-  std::vector<Index> indices;
-  if (PyTuple_Check(key.ptr())) {
-    for (const nb::handle item : nb::borrow<nb::tuple>(key)) indices.push_back(as_index(item));
-  } else {
-    indices.push_back(as_index(key));
-  }
-  return index(x, indices);
+  if (x.ndim() > 0 && PyLong_CheckExact(key.ptr())) return select(x, 0, as_position(key));
+  if (x.ndim() > 0 && PySlice_Check(key.ptr())) return slice(x, 0, as_slice(key));
+  return index_get(x, as_keys(key));
 }
 
 }  // namespace
@@ -48,8 +63,26 @@ ARGAND_BINDINGS(module, tensor) {
   tensor.def("__getitem__", get_item, "key"_a.none());
   tensor.def(
       "__setitem__",
-      [](const Tensor& x, nb::handle key, Operand value) { assign(get_item(x, key), value); },
+      [](const Tensor& x, nb::handle key, Operand value) { index_put(x, as_keys(key), value); },
       "key"_a.none(), "value"_a);
+  def_both(module, tensor, "take", &take, "indices"_a, "axis"_a = nb::none(),
+           "The slices at `indices`, whose axes replace `axis`. With no axis, x is flattened.");
+  module
+      .def(
+          "index_add",
+          [](const Tensor& x, nb::handle key, Operand values) {
+            index_add(x, as_keys(key), values);
+          },
+          "x"_a.noconvert(), "key"_a.none(), "values"_a,
+          "Adds to x[key] in place, once for each time an element is named: NumPy's `add.at`.")
+      .def("take_along_axis", &take_along_axis, "x"_a, "indices"_a, "axis"_a = -1,
+           "Looks up each line of `indices` in the same line of x. The other axes broadcast.")
+      .def("put_along_axis", &put_along_axis, "x"_a.noconvert(), "indices"_a, "values"_a,
+           "axis"_a = -1, "Writes to the elements that `take_along_axis` reads.")
+      .def("gather", &gather, "x"_a, "axis"_a, "indices"_a,
+           "As `take_along_axis`, but the other axes of `indices` may be shorter than those of x.")
+      .def("scatter_add", &scatter_add, "x"_a, "axis"_a, "indices"_a, "values"_a,
+           "A copy of x with `values` added to the elements that `gather` reads.");
 }
 
 }  // namespace argand::python

@@ -1,17 +1,43 @@
 #include <nanobind/stl/string.h>
 
-#include "argand/views.hpp"
+#include "argand/cast.hpp"
+#include "argand/elementwise.hpp"
+#include "argand/reduce.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
+#include "engine/access.hpp"
 
 namespace argand::python {
 namespace {
 
-nb::object to_list(const Tensor& x) {
-  if (x.ndim() == 0) return to_python(x.item());
+/// The elements from `first` on, along `axis` and those after it.
+nb::object nested_lists(const View& view, const std::byte* first, int axis) {
+  if (axis == view.shape.size()) return to_python(Scalar::load(view.dtype, first));
   nb::list items;
-  for (std::int64_t i = 0; i < x.shape(0); ++i) items.append(to_list(select(x, 0, i)));
+  for (std::int64_t i = 0; i < view.shape[axis]; ++i) {
+    items.append(
+        nested_lists(view, first + i * view.strides[axis] * itemsize(view.dtype), axis + 1));
+  }
   return items;
+}
+
+nb::object to_list(const Tensor& x) {
+  const View& view = engine::read(x);
+  return nested_lists(view, view.data(), 0);
+}
+
+nb::module_ array_namespace(const Tensor& /*x*/, const std::optional<std::string>& version) {
+  // Each revision of the standard has kept what the earlier ones promised.
+  for (const char* known : {"2021.12", "2022.12", "2023.12", "2024.12", "2025.12"}) {
+    if (version.value_or(known) == known) return nb::module_::import_("argand");
+  }
+  fail("__array_namespace__", "'", *version, "' is not a revision from 2021.12 to 2025.12");
+}
+
+nb::typed<nb::object, Tensor> to_device(nb::handle_t<Tensor> x, Device /*device*/,
+                                        nb::handle stream) {
+  if (!stream.is_none()) fail("to_device", "the CPU has no streams");
+  return nb::borrow(x);
 }
 
 nb::object item_for(std::string_view op, const Tensor& x) {
@@ -64,6 +90,7 @@ ARGAND_BINDINGS(module, tensor) {
       .def_prop_ro("ndim", &Tensor::ndim)
       .def_prop_ro("size", &Tensor::size)
       .def_prop_ro("nbytes", &Tensor::nbytes)
+      .def_prop_ro("itemsize", [](Self x) { return itemsize(x.dtype()); })
       .def("is_complex", &Tensor::is_complex)
       .def("is_contiguous", &Tensor::is_contiguous,
            "Whether the elements lie in row-major order with no gaps.")
@@ -73,6 +100,11 @@ ARGAND_BINDINGS(module, tensor) {
           "The one element, as a Python number.")
       .def("tolist", to_list, nb::sig("def tolist(self) -> typing.Any"),
            "The elements, as nested lists of Python numbers.")
+      .def("fill", &assign, "value"_a, "Sets every element.")
+      .def("to_device", to_device, "device"_a, nb::kw_only(), "stream"_a = nb::none(),
+           "The tensor on a device: itself if it is there.")
+      .def("__array_namespace__", array_namespace, nb::kw_only(), "api_version"_a = nb::none())
+      .def("__contains__", [](Self x, Operand value) { return truth(any(equal(x, value))); })
       .def("__bool__", truth)
       .def("__index__", as_index)
       .def("__int__", [](Self x) { return nb::int_(real_item_for("int", x)); })

@@ -1,6 +1,7 @@
 #include "argand/views.hpp"
 
 #include "argand/cast.hpp"
+#include "argand/elementwise.hpp"
 #include "bindings.hpp"
 #include "core/layout.hpp"
 
@@ -60,6 +61,13 @@ ARGAND_BINDINGS(module, tensor) {
       .def_prop_ro(
           "T", [](Self x) { return transpose(x, {}); }, "A view with the axes reversed.")
       .def_prop_ro("mT", &matrix_transpose, "A view with the last two axes swapped.")
+      .def_prop_ro(
+          "H", [](Self x) { return conj(transpose(x, {})); },
+          "The conjugate of `T`, as a new tensor.")
+      .def_prop_ro(
+          "mH", [](Self x) { return conj(matrix_transpose(x)); },
+          "The conjugate of `mT`, as a new tensor.")
+      .def("diagonal", &diagonal, "offset"_a = 0, "axis1"_a = 0, "axis2"_a = 1)
       .def("reshape", [](Self x, const nb::args& shape) { return reshape(x, dims_from(shape)); })
       .def("transpose",
            [](Self x, const nb::args& axes) {

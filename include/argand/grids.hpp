@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "argand/tensor.hpp"
+
+// Grids and patterned matrices. Diagonal `k` is above the main one if `k` is positive.
+
+namespace argand {
+
+/// `base` to the powers of a `linspace`. The ends may be complex.
+Tensor logspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint = true,
+                const Scalar& base = 10.0, std::optional<DType> dtype = {},
+                Device device = Device::cpu);
+
+/// With `xy`, the first two vectors run along the second and the first axis.
+enum class GridIndexing : std::uint8_t { xy, ij };
+
+/// The coordinates of each point of a grid. `sparse` ones are left to be broadcast.
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors,
+                             GridIndexing indexing = GridIndexing::xy, bool sparse = false);
+
+/// Ones on diagonal `k`, and zeros elsewhere.
+Tensor eye(std::int64_t rows, std::optional<std::int64_t> columns = {}, std::int64_t k = 0,
+           DType dtype = DType::float64, Device device = Device::cpu);
+/// The matrix with a vector on diagonal `k`, or a view of that diagonal of a matrix.
+Tensor diag(const Tensor& x, std::int64_t k = 0);
+/// A copy of each matrix with zeros above diagonal `k`.
+Tensor tril(const Tensor& x, std::int64_t k = 0);
+/// A copy of each matrix with zeros below diagonal `k`.
+Tensor triu(const Tensor& x, std::int64_t k = 0);
+
+}  // namespace argand

@@ -1,0 +1,192 @@
+"""NumPy's spellings of what Argand has, so that code ports by changing its import."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from argand import _core as ag
+from argand._core import DType, Tensor
+
+__all__ = [
+    "absolute",
+    "amax",
+    "amin",
+    "append",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "argwhere",
+    "around",
+    "array",
+    "array_equal",
+    "array_split",
+    "atleast_1d",
+    "atleast_2d",
+    "bitwise_not",
+    "bool_",
+    "column_stack",
+    "concatenate",
+    "conjugate",
+    "flatnonzero",
+    "fliplr",
+    "flipud",
+    "hstack",
+    "identity",
+    "invert",
+    "iscomplexobj",
+    "left_shift",
+    "mod",
+    "ndarray",
+    "ndim",
+    "power",
+    "right_shift",
+    "rint",
+    "shape",
+    "size",
+    "split",
+    "true_divide",
+    "unique",
+    "vstack",
+]
+
+ndarray = Tensor
+bool_ = ag.bool
+absolute, conjugate, power, mod, true_divide = ag.abs, ag.conj, ag.pow, ag.remainder, ag.divide
+arcsin, arccos, arctan, arctan2 = ag.asin, ag.acos, ag.atan, ag.atan2
+arcsinh, arccosh, arctanh = ag.asinh, ag.acosh, ag.atanh
+invert = bitwise_not = ag.bitwise_invert
+left_shift, right_shift = ag.bitwise_left_shift, ag.bitwise_right_shift
+around = rint = ag.round
+amax, amin = ag.max, ag.min
+concatenate = ag.concat
+
+
+def array(
+    obj: object, dtype: DType | None = None, *, copy: bool | None = True, device: str | None = None
+) -> Tensor:
+    """As `asarray`, but it copies by default."""
+    return ag.asarray(obj, dtype, device=device, copy=copy)
+
+
+def identity(n: int, dtype: DType | None = None) -> Tensor:
+    """The same as `eye(n)`."""
+    return ag.eye(n, dtype=dtype)
+
+
+def shape(x: object) -> tuple[int, ...]:
+    """The shape of `asarray(x)`."""
+    return ag.asarray(x).shape
+
+
+def ndim(x: object) -> int:
+    """The number of axes of `asarray(x)`."""
+    return ag.asarray(x).ndim
+
+
+def size(x: object, axis: int | None = None) -> int:
+    """The number of elements, in all or along an axis."""
+    return ag.asarray(x).size if axis is None else shape(x)[axis]
+
+
+def iscomplexobj(x: object) -> bool:
+    """Whether the dtype of `asarray(x)` is complex."""
+    return ag.asarray(x).is_complex()
+
+
+def array_equal(a: object, b: object) -> bool:
+    """Whether the shapes and all the values are equal."""
+    x, y = ag.asarray(a), ag.asarray(b)
+    return x.shape == y.shape and bool(ag.all(ag.equal(x, y)))
+
+
+def _with_axes(x: object, count: int) -> Tensor:
+    tensor = ag.asarray(x)
+    return tensor if tensor.ndim >= count else tensor[(None,) * (count - tensor.ndim)]
+
+
+def atleast_1d(x: object) -> Tensor:
+    """A view with at least one axis."""
+    return _with_axes(x, 1)
+
+
+def atleast_2d(x: object) -> Tensor:
+    """A view with at least two axes. New ones come first."""
+    return _with_axes(x, 2)
+
+
+def vstack(arrays: Iterable[object]) -> Tensor:
+    """Joins along the first axis. A vector is a row."""
+    return ag.concat([_with_axes(x, 2) for x in arrays])
+
+
+def hstack(arrays: Iterable[object]) -> Tensor:
+    """Joins along the second axis, or vectors end to end."""
+    pieces = [_with_axes(x, 1) for x in arrays]
+    return ag.concat(pieces, 1 if pieces and pieces[0].ndim > 1 else 0)
+
+
+def column_stack(arrays: Iterable[object]) -> Tensor:
+    """Joins along the second axis. A vector is a column."""
+    return ag.concat([x if x.ndim > 1 else x.reshape(-1, 1) for x in map(ag.asarray, arrays)], 1)
+
+
+def append(x: object, values: object, axis: int | None = None) -> Tensor:
+    """The same as `concat([x, values], axis)`."""
+    return ag.concat([x, values], axis)
+
+
+def array_split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
+    """Views of so many nearly equal parts of an axis, or of the parts between given positions."""
+    lines = ag.swapaxes(x, 0, axis)
+    cuts = ag.asarray(sections).tolist()
+    if isinstance(cuts, int):
+        if cuts < 1:
+            raise ValueError(f"split: the number of parts must be positive, but is {cuts}")
+        length, longer = divmod(len(lines), cuts)
+        cuts = [i * length + min(i, longer) for i in range(1, cuts)]
+    return [lines[a:b].swapaxes(0, axis) for a, b in itertools.pairwise([0, *cuts, None])]
+
+
+def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
+    """As `array_split`, but a number of parts must divide the axis."""
+    parts = array_split(x, sections, axis)
+    if ndim(sections) == 0 and parts[0].shape != parts[-1].shape:
+        raise ValueError(f"split: {sections} does not divide axis {axis} of shape {shape(x)}")
+    return parts
+
+
+def flipud(x: Tensor) -> Tensor:
+    """The same as `flip(x, 0)`."""
+    return ag.flip(x, 0)
+
+
+def fliplr(x: Tensor) -> Tensor:
+    """The same as `flip(x, 1)`."""
+    return ag.flip(x, 1)
+
+
+def flatnonzero(x: Tensor) -> Tensor:
+    """The positions of the non-zero elements of the flattened tensor."""
+    return ag.nonzero(ag.ravel(x))[0]
+
+
+def argwhere(x: Tensor) -> Tensor:
+    """The coordinates of the non-zero elements, one to a row."""
+    return ag.stack(ag.nonzero(x), 1)
+
+
+def unique(
+    x: Tensor,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Any:
+    """The distinct values, or a tuple of them and the parts of `unique_all` that are asked for."""
+    parts = ag._unique(x, return_index, return_inverse, return_counts, equal_nan)
+    return parts if len(parts) > 1 else parts[0]

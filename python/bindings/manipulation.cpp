@@ -1,0 +1,93 @@
+#include "argand/manipulation.hpp"
+
+#include "argand/cast.hpp"
+#include "argand/grids.hpp"
+#include "argand/views.hpp"
+#include "arguments.hpp"
+
+namespace argand::python {
+namespace {
+
+Tensor concat_items(const Sequence& arrays, std::optional<std::int64_t> axis) {
+  std::vector<Tensor> tensors = tensors_from(arrays);
+  if (!axis) {
+    for (Tensor& x : tensors) x = ravel(x);
+  }
+  return concat(tensors, axis.value_or(0));
+}
+
+Shape broadcast_all(const nb::args& items) {
+  std::vector<Shape> shapes;
+  for (const nb::handle item : items) {
+    if (!load(item, true, shapes.emplace_back())) {
+      fail<TypeError>("broadcast_shapes", nb::repr(item).c_str(), " is not a shape");
+    }
+  }
+  return broadcast_shapes(shapes);
+}
+
+Tensor pad_by_pairs(const Tensor& x, const Tensor& widths, std::string_view mode_name,
+                    Operand constant_values, Operand end_values) {
+  const auto mode = option_from<PadMode>("pad", mode_name,
+                                         {"constant", "edge", "reflect", "symmetric", "wrap",
+                                          "linear_ramp", "maximum", "minimum", "mean", "median"});
+  if (!is_integer(widths.dtype()))
+    fail<TypeError>("pad", "widths must be integers, not ", widths.dtype());
+  const Tensor pairs = broadcast_to(widths, {x.ndim(), 2});
+  Dims before;
+  Dims after;
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    before.push_back(index(pairs, {axis, 0}).item<std::int64_t>());
+    after.push_back(index(pairs, {axis, 1}).item<std::int64_t>());
+  }
+  return pad(x, before, after, mode, mode == PadMode::constant ? constant_values : end_values);
+}
+
+TensorTuple grid_of(const nb::args& arrays, std::string_view indexing, bool sparse) {
+  return tuple_of(meshgrid(tensors_from(arrays),
+                           option_from<GridIndexing>("meshgrid", indexing, {"xy", "ij"}), sparse));
+}
+
+}  // namespace
+
+ARGAND_BINDINGS(module, tensor) {
+  module
+      .def("concat", concat_items, "arrays"_a, "axis"_a.none() = 0,
+           "Joins tensors along an axis that they have. With no axis, they are flattened.")
+      .def(
+          "stack",
+          [](const Sequence& arrays, std::int64_t axis) {
+            return stack(tensors_from(arrays), axis);
+          },
+          "arrays"_a, "axis"_a = 0, "Joins tensors of one shape along a new axis.")
+      .def(
+          "unstack", [](const Tensor& x, std::int64_t axis) { return tuple_of(unstack(x, axis)); },
+          "x"_a, "axis"_a = 0, "A view for each position along an axis.")
+      .def("tile", &tile, "x"_a, "repetitions"_a,
+           "Copies of x, so many along each of the last axes.")
+      .def("roll", &roll, "x"_a, "shift"_a, "axis"_a = nb::none(),
+           "Shifts elements, wrapping around. With no axis, they shift in row-major order.")
+      .def("pad", pad_by_pairs, "x"_a, "pad_width"_a, "mode"_a = "constant", nb::kw_only(),
+           "constant_values"_a = 0, "end_values"_a = 0,
+           "Extends each axis at both ends. Widths and values broadcast to a pair for each axis.")
+      .def("broadcast_shapes", broadcast_all, "The shape that the given ones broadcast to.")
+      .def(
+          "broadcast_arrays",
+          [](const nb::args& arrays) { return tuple_of(broadcast_arrays(tensors_from(arrays))); },
+          "Views of one shape.")
+      .def("meshgrid", grid_of, "arrays"_a, "indexing"_a = "xy", "sparse"_a = false,
+           "The coordinates of each point of a grid. With 'xy', the first two axes are swapped.")
+      .def("diag", &diag, "x"_a, "k"_a = 0,
+           "The matrix with a vector on diagonal k, or that diagonal of a matrix.")
+      .def("tril", &tril, "x"_a, "k"_a = 0, "A copy of each matrix with zeros above diagonal k.")
+      .def("triu", &triu, "x"_a, "k"_a = 0, "A copy of each matrix with zeros below diagonal k.");
+  def_both(module, tensor, "repeat", &repeat, "repeats"_a, "axis"_a = nb::none(),
+           "Repeats each slice along an axis. With no axis, x is flattened.");
+  def_both(module, tensor, "ravel", &ravel,
+           "The elements in row-major order: a view where there is one.");
+  tensor.def(
+      "flatten", [](const Tensor& x) { return ravel(copy(x)); },
+      "A copy of the elements in row-major order.");
+}
+
+}  // namespace argand::python

@@ -1,0 +1,156 @@
+#include "cpu/indexed_run.hpp"
+
+#include <cstring>
+
+#include "core/fail.hpp"
+
+namespace argand::cpu {
+namespace {
+
+template <class T>
+T load(const std::byte* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+/// The offset of the position at `from`.
+[[gnu::always_inline]] inline std::int64_t locate(const std::string_view& op,
+                                                  const IndexedAxis& axis, const std::byte* from) {
+  auto position = load<std::int64_t>(from);
+  if (static_cast<std::uint64_t>(position) >= static_cast<std::uint64_t>(axis.length))
+      [[unlikely]] {
+    if (position >= 0 || position < -axis.length) {
+      fail<IndexError>(op, std::int64_t{position}, " is out of range for an axis of length ",
+                       std::int64_t{axis.length});
+    }
+    position += axis.length;
+  }
+  return position * axis.stride;
+}
+
+/// `move(dense, table, bytes)` handles one item. Plain loads overlap by themselves, but stores and
+/// longer items wait for memory unless it is asked for early.
+template <auto move, bool prefetch>
+void for_each_item(const IndexedRun& run) {
+  constexpr std::int64_t ahead = 16;
+  const IndexedAxis axis = run.axis;
+  const std::int64_t dense_step = run.dense_step;
+  const std::int64_t table_step = run.table_step;
+  const std::int64_t bytes = run.bytes;
+  const std::byte* position = axis.positions;
+  std::byte* dense = run.dense;
+  std::byte* table = run.table;
+#pragma GCC unroll 2
+  for (std::int64_t left = run.count; left > 0; --left) {
+    if (prefetch && left > ahead) {
+      // Unsigned, since that position is not yet checked.
+      const auto later = load<std::uintptr_t>(position + ahead * axis.position_step);
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(table) +
+                                                       later * axis.stride));
+    }
+    move(dense, table + locate(run.op, axis, position), bytes);
+    position += axis.position_step;
+    dense += dense_step;
+    table += table_step;
+  }
+}
+
+/// Copies `size` bytes if that is not 0, and otherwise any number from 3 up.
+template <int size>
+[[gnu::always_inline]] inline void copy_item(std::byte* to, const std::byte* from,
+                                             std::int64_t bytes) {
+  const auto copy_ends = [&](std::int64_t piece) {
+    std::memcpy(to, from, piece);
+    std::memcpy(to + bytes - piece, from + bytes - piece, piece);
+  };
+  if constexpr (size > 0) {
+    std::memcpy(to, from, size);
+  } else if (bytes > 32 || bytes < 8) {
+    std::memcpy(to, from, bytes);
+  } else if (bytes >= 16) {
+    copy_ends(16);
+  } else {
+    copy_ends(8);
+  }
+}
+
+template <int size>
+void read_item(std::byte* dense, std::byte* table, std::int64_t bytes) {
+  copy_item<size>(dense, table, bytes);
+}
+
+template <int size>
+void write_item(std::byte* dense, std::byte* table, std::int64_t bytes) {
+  copy_item<size>(table, dense, bytes);
+}
+
+template <class T, int size>
+[[gnu::always_inline]] inline void add_bytes(const std::byte* dense, std::byte* table) {
+  using Values [[gnu::vector_size(size)]] = T;
+  const Values sum = load<Values>(table) + load<Values>(dense);
+  std::memcpy(table, &sum, size);
+}
+
+/// Adds `size` bytes of values if that is not 0, and otherwise `bytes`.
+template <class T, int size>
+void add_item(std::byte* dense, std::byte* table, std::int64_t bytes) {
+  if constexpr (size > 0) {
+    add_bytes<T, size>(dense, table);
+  } else {
+    std::int64_t i = 0;
+    for (; i + 16 <= bytes; i += 16) add_bytes<T, 16>(dense + i, table + i);
+    for (; i < bytes; i += sizeof(T)) add_bytes<T, sizeof(T)>(dense + i, table + i);
+  }
+}
+
+void or_item(std::byte* dense, std::byte* table, std::int64_t bytes) {
+  for (std::int64_t i = 0; i < bytes; ++i) table[i] |= dense[i];
+}
+
+void skip_item(std::byte* /*dense*/, std::byte* /*table*/, std::int64_t /*bytes*/) {}
+
+template <bool writes, int size = 16>
+RunFunction copy_run(std::int64_t bytes) {
+  if constexpr (size > 0) {
+    if (bytes != size) return copy_run<writes, size / 2>(bytes);
+  }
+  return for_each_item < (writes ? write_item<size> : read_item<size>), writes || size == 0 > ;
+}
+
+template <class T>
+RunFunction add_run_of(std::int64_t bytes) {
+  if constexpr (sizeof(T) >= 4) {
+    if (bytes == sizeof(T)) return for_each_item<add_item<T, sizeof(T)>, true>;
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    if (bytes == 2 * sizeof(T)) return for_each_item<add_item<T, 2 * sizeof(T)>, true>;
+  }
+  return for_each_item<add_item<T, 0>, true>;
+}
+
+}  // namespace
+
+RunFunction gather_run(std::int64_t bytes) { return copy_run<false>(bytes); }
+RunFunction scatter_run(std::int64_t bytes) { return copy_run<true>(bytes); }
+
+RunFunction add_run(DType dtype, std::int64_t bytes) {
+  const std::int64_t size = itemsize(real_type(dtype));
+  if (dtype == DType::bool_) return for_each_item<or_item, true>;
+  if (is_inexact(dtype)) return size == 4 ? add_run_of<float>(bytes) : add_run_of<double>(bytes);
+  if (size >= 4)
+    return size == 4 ? add_run_of<std::uint32_t>(bytes) : add_run_of<std::uint64_t>(bytes);
+  return size == 1 ? add_run_of<std::uint8_t>(bytes) : add_run_of<std::uint16_t>(bytes);
+}
+
+void add_offsets(std::string_view op, const IndexedAxis& axis, std::int64_t* offsets,
+                 std::int64_t count) {
+  const IndexedAxis local = axis;
+  for (std::int64_t i = 0; i < count; ++i) {
+    offsets[i] += locate(op, local, local.positions + i * local.position_step);
+  }
+}
+
+void check_run(const IndexedRun& run) { for_each_item<skip_item, false>(run); }
+
+}  // namespace argand::cpu

@@ -1,0 +1,94 @@
+#include <type_traits>
+
+#include "cpu/kernels/shuffle.hpp"
+#include "cpu/random_kernels.hpp"
+#include "math/philox.hpp"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+namespace argand::cpu::ARGAND_TARGET {
+namespace {
+
+using namespace generic;
+using Words = Vector<std::uint64_t>;
+
+ARGAND_INLINE Words multiply_low_halves(Words a, Words b) {
+#if defined(__AVX512F__)
+  return Words(_mm512_maskz_mul_epu32(0xFF, __m512i(a), __m512i(b)));
+#elif defined(__AVX2__)
+  return Words(_mm256_mul_epu32(__m256i(a), __m256i(b)));
+#elif defined(__SSE2__)
+  return Words(_mm_mul_epu32(__m128i(a), __m128i(b)));
+#else
+  return (a & 0xFFFFFFFFU) * b;
+#endif
+}
+
+template <class T>
+using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
+/// In [0, 1), from the top 24 or 52 bits.
+ARGAND_INLINE Vector<float> fraction(Bits<float> bits) {
+  return __builtin_convertvector(Vector<int>(bits >> 8), Vector<float>) * 0x1p-24F;
+}
+ARGAND_INLINE Vector<double> fraction(Bits<double> bits) {
+  return Vector<double>(bits >> 12 | 0x3FFULL << 52) - 1;
+}
+
+/// In (0, 1]. The finer steps near 0 give single precision a normal tail of 6.6 deviations.
+ARGAND_INLINE Vector<float> positive_fraction(Bits<float> bits) {
+  return (__builtin_convertvector(Vector<int>(bits >> 1), Vector<float>) + 0.5F) * 0x1p-31F;
+}
+ARGAND_INLINE Vector<double> positive_fraction(Bits<double> bits) { return 1 - fraction(bits); }
+
+template <class T>
+void to_uniform(T* values, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += lanes<Bits<T>>) {
+    store_unaligned(values + i, fraction(load_unaligned<Bits<T>>(values + i)));
+  }
+}
+
+template <class T>
+void to_disc(const T* bits, T* fractions, T* angles, std::int64_t count) {
+  constexpr int width = lanes<Bits<T>>;
+  for (std::int64_t i = 0; i < count; i += width) {
+    const auto a = load_unaligned<Bits<T>>(bits + 2 * i);
+    const auto b = load_unaligned<Bits<T>>(bits + 2 * i + width);
+    store_unaligned(fractions + i, positive_fraction(rearrange<Pattern::unzip, 0>(a, b)));
+    store_unaligned(angles + i,
+                    (fraction(rearrange<Pattern::unzip, 1>(a, b)) - T{0.5}) * T(2 * math::pi));
+  }
+}
+
+template <class T>
+void scaled_root(T* values, T factor, std::int64_t count) {
+  for (T* block = values; block < values + count; block += lanes<Bits<T>>) {
+    for (int i = 0; i < lanes<Bits<T>>; ++i) {
+      const T square = block[i] * factor;
+      block[i] = sizeof(T) == 4 ? __builtin_sqrtf(square) : __builtin_sqrt(square);
+    }
+  }
+}
+
+}  // namespace
+
+RandomKernels<float> random_kernels_float32() { return {to_uniform, to_disc, scaled_root}; }
+RandomKernels<double> random_kernels_float64() { return {to_uniform, to_disc, scaled_root}; }
+
+void random_blocks(std::uint64_t seed, std::uint64_t first, std::uint64_t attempt, void* out,
+                   std::int64_t count) {
+  const auto multiply = [](Words a, unsigned n) { return multiply_low_halves(a, Words{} + n); };
+  auto* words = static_cast<std::uint64_t*>(out);
+  Words counters = lane_numbers<Words>() + first;
+  for (std::int64_t i = 0; i < count; i += lanes<Words>, counters += lanes<Words>) {
+    const auto [low, high] = math::philox<Words>({counters, Words{} + attempt}, seed, multiply);
+    store_unaligned(words + 2 * i, rearrange<Pattern::zip, 0>(low, high));
+    store_unaligned(words + 2 * i + lanes<Words>, rearrange<Pattern::zip, 1>(low, high));
+  }
+}
+
+}  // namespace argand::cpu::ARGAND_TARGET

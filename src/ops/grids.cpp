@@ -1,0 +1,74 @@
+#include "argand/grids.hpp"
+
+#include <algorithm>
+
+#include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
+#include "argand/views.hpp"
+#include "core/fail.hpp"
+#include "ops/composite.hpp"
+
+namespace argand {
+namespace {
+
+Tensor triangle(std::string_view op, const Tensor& x, std::int64_t k, bool upper) {
+  if (x.ndim() < 2) fail(op, "it takes matrices, not shape ", x.shape());
+  if (x.size() == 0) return copy(x);
+  const std::int64_t rows = x.shape(-2);
+  const std::int64_t columns = x.shape(-1);
+  const std::int64_t first = std::clamp(k, -rows, columns);
+  const DType narrowest = rows + columns < INT32_MAX ? DType::int32 : DType::int64;
+  const Tensor edge = reshape(arange(first, first + rows, 1, narrowest, x.device()), {rows, 1});
+  const Tensor column = arange(0, columns, 1, narrowest, x.device());
+  return fuse([&] { return where(upper ? column >= edge : column <= edge, x, false); });
+}
+
+}  // namespace
+
+Tensor logspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
+                const Scalar& base, std::optional<DType> dtype, Device device) {
+  if (count < 0) fail("logspace", "the number of values must not be negative, but is ", count);
+  return fuse([&] {
+    const Tensor powers = pow(base, linspace(start, stop, count, endpoint, {}, device));
+    return to_dtype(powers, dtype.value_or(powers.dtype()));
+  });
+}
+
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, GridIndexing indexing,
+                             bool sparse) {
+  const auto count = static_cast<int>(vectors.size());
+  const auto axis_of = [&](int i) {
+    return indexing == GridIndexing::xy && count > 1 && i < 2 ? 1 - i : i;
+  };
+  Shape shape;
+  for (int axis = 0; axis < count; ++axis) shape.push_back(vectors[axis_of(axis)].size());
+  std::vector<Tensor> grids(count);
+  for (int i = 0; i < count; ++i) {
+    Shape alone = Shape::filled(count, 1);
+    alone[axis_of(i)] = vectors[i].size();
+    grids[i] = copy(broadcast_to(reshape(vectors[i], alone), sparse ? alone : shape));
+  }
+  return grids;
+}
+
+Tensor eye(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t k, DType dtype,
+           Device device) {
+  Tensor result = zeros({rows, columns.value_or(rows)}, dtype, device);
+  assign(diagonal(result, k), 1);
+  return result;
+}
+
+Tensor diag(const Tensor& x, std::int64_t k) {
+  if (x.ndim() == 2) return diagonal(x, k);
+  if (x.ndim() != 1) fail("diag", "it takes a vector or a matrix, not shape ", x.shape());
+  if (k < INT32_MIN || k > INT32_MAX) fail("diag", "diagonal ", k, " is too far from the main one");
+  const std::int64_t order = x.size() + std::abs(k);
+  Tensor result = zeros({order, order}, x.dtype(), x.device());
+  assign(diagonal(result, k), x);
+  return result;
+}
+
+Tensor tril(const Tensor& x, std::int64_t k) { return triangle("tril", x, k, false); }
+Tensor triu(const Tensor& x, std::int64_t k) { return triangle("triu", x, k, true); }
+
+}  // namespace argand

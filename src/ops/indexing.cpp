@@ -1,0 +1,235 @@
+#include "argand/indexing.hpp"
+
+#include <algorithm>
+
+#include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
+#include "argand/manipulation.hpp"
+#include "argand/searching.hpp"
+#include "core/fail.hpp"
+#include "core/layout.hpp"
+#include "core/tensor_impl.hpp"
+#include "ops/composite.hpp"
+#include "ops/lookup.hpp"
+#include "ops/write.hpp"
+
+namespace argand {
+namespace {
+
+constexpr std::int64_t indexed = engine::Selection::indexed;
+
+/// What keys mean: a view of the tensor, and a lookup in it if any key is a tensor.
+struct Indexing {
+  Tensor table;
+  Lookup lookup;
+};
+
+/// The lookup whose positions, broadcast together, index `axes` and stand at `place` among the
+/// rest.
+Lookup outer_lookup(std::string_view op, const Shape& table, const Axes& axes,
+                    std::vector<Tensor> positions, int place) {
+  Shape block = positions[0].shape();
+  for (const Tensor& next : positions) {
+    if (next.shape() == block) continue;
+    try {
+      block = broadcast_shapes(op, block, next.shape());
+    } catch (const ValueError&) {
+      fail<IndexError>(op, "positions of shapes ", block, " and ", next.shape(),
+                       " do not broadcast");
+    }
+  }
+  Lookup lookup{{op, {}, {}, table.size() - axes.size() - place}, std::move(positions)};
+  auto& [name, shape, follows, trailing] = lookup.selection;
+  for (int axis = 0; axis < table.size(); ++axis) {
+    const int next = shape.size();
+    follows.push_back(axes.contains(axis) ? indexed : next + (next < place ? 0 : block.size()));
+    if (!axes.contains(axis)) shape.push_back(table[axis]);
+  }
+  for (int i = 0; i < block.size(); ++i) shape.insert(place + i, block[i]);
+  return lookup;
+}
+
+const Tensor* mask_in(const Key& key) {
+  const auto* tensor = std::get_if<Tensor>(&key);
+  return tensor != nullptr && tensor->dtype() == DType::bool_ ? tensor : nullptr;
+}
+
+/// How many of the tensor's axes a key stands for, an ellipsis aside.
+int axes_named(const Key& key) {
+  if (const Tensor* mask = mask_in(key)) return mask->ndim();
+  return std::holds_alternative<NewAxis>(key) || std::holds_alternative<Ellipsis>(key) ? 0 : 1;
+}
+
+void require_mask_fits(const Tensor& mask, const Tensor& x, int axis) {
+  const Shape& shape = mask.shape();
+  if (axis + shape.size() > x.ndim() ||
+      !std::equal(shape.begin(), shape.end(), x.shape().begin() + axis)) {
+    fail<IndexError>("index", "a mask of shape ", shape, " does not match shape ", x.shape(),
+                     " from axis ", axis);
+  }
+}
+
+/// The view in which integers and slices have been applied, and tensors' axes are left whole.
+Tensor apply_basic_keys(const Tensor& x, const std::vector<Key>& keys) {
+  std::vector<Index> basic;
+  basic.reserve(keys.size());
+  for (const Key& key : keys) {
+    std::visit(
+        [&]<class Kind>(const Kind& item) {
+          if constexpr (std::is_same_v<Kind, Tensor>) {
+            basic.insert(basic.end(), axes_named(key), Slice{});
+            if (axes_named(key) == 0) basic.emplace_back(NewAxis{});
+          } else {
+            basic.emplace_back(item);
+          }
+        },
+        key);
+  }
+  return index(x, basic);
+}
+
+/// One tensor alone needs no view. A mask over axes that merge into one needs only flat positions.
+std::optional<Indexing> resolve_lone(const Tensor& x, const Key& key) {
+  const auto* tensor = std::get_if<Tensor>(&key);
+  if (tensor == nullptr || x.ndim() == 0) return std::nullopt;
+  if (mask_in(key) == nullptr) {
+    return Indexing{x, outer_lookup("index", x.shape(), {0}, {as_positions("index", *tensor)}, 0)};
+  }
+  require_mask_fits(*tensor, x, 0);
+  Shape merged(x.shape().begin() + tensor->ndim(), x.shape().end());
+  merged.insert(0, tensor->size());
+  if (!reshaped_strides(x.shape(), x.strides(), merged)) return std::nullopt;
+  return Indexing{tensor->ndim() == 1 ? x : reshape(x, merged),
+                  outer_lookup("index", merged, {0}, nonzero(ravel(*tensor)), 0)};
+}
+
+Indexing resolve(const Tensor& x, const std::vector<Key>& keys) {
+  if (keys.size() == 1) {
+    if (std::optional<Indexing> lone = resolve_lone(x, keys[0])) return std::move(*lone);
+  }
+  Tensor table = apply_basic_keys(x, keys);
+  int ellipsis = x.ndim();
+  for (const Key& key : keys) ellipsis -= axes_named(key);
+
+  // As in NumPy, the positions' axes replace those that they index if the tensors and integers
+  // among the keys are all neighbours, and otherwise come first.
+  Axes axes;
+  std::vector<Tensor> positions;
+  int axis = 0;
+  int place = 0;
+  int groups = 0;
+  bool in_group = false;
+  for (const Key& key : keys) {
+    const auto* tensor = std::get_if<Tensor>(&key);
+    const bool picks = tensor != nullptr || std::holds_alternative<std::int64_t>(key);
+    if (picks && !in_group) place = ++groups == 1 ? axis : 0;
+    in_group = picks;
+    if (!picks) {
+      axis += std::holds_alternative<Ellipsis>(key) ? ellipsis : 1;
+    } else if (mask_in(key) != nullptr) {
+      require_mask_fits(*tensor, table, axis);
+      for (Tensor& found : nonzero(tensor->ndim() == 0 ? ravel(*tensor) : *tensor)) {
+        positions.push_back(std::move(found));
+        axes.push_back(axis++);
+      }
+    } else if (tensor != nullptr) {
+      positions.push_back(as_positions("index", *tensor));
+      axes.push_back(axis++);
+    }
+  }
+  if (positions.empty()) return {std::move(table), {}};
+  return {table, outer_lookup("index", table.shape(), axes, std::move(positions), place)};
+}
+
+/// Writes one value under a mask, in a single pass that needs no positions.
+void fill_masked(const Tensor& x, const Tensor& mask, const Operand& value) {
+  require_mask_fits(mask, x, 0);
+  require_writable("index", x);
+  Shape shape = mask.shape();
+  while (shape.size() < x.ndim()) shape.push_back(1);
+  const Tensor filler = to_tensor(value, x.dtype(), x.device());
+  fuse([&] { assign(x, where(reshape(mask, shape), filler, x)); });
+}
+
+Lookup lookup_along(std::string_view op, const Tensor& x, const Tensor& indices,
+                    std::int64_t given) {
+  const int axis = normalize_axis(op, given, x.ndim());
+  if (indices.ndim() != x.ndim()) {
+    fail(op, "positions of shape ", indices.shape(), " need as many axes as shape ", x.shape());
+  }
+  Shape others = x.shape();
+  others[axis] = 1;
+  Axes follows = normalize_axes(op, {}, x.ndim());
+  follows[axis] = indexed;
+  return {{op, broadcast_shapes(op, others, indices.shape()), follows},
+          {as_positions(op, indices)}};
+}
+
+/// The corner of `x` that is as long as `shape` on every axis but `spared`.
+Tensor corner(std::string_view op, const Tensor& x, const Shape& shape, int spared) {
+  Tensor part = x;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape.size() != x.ndim() || (axis != spared && shape[axis] > x.shape(axis))) {
+      fail(op, "positions of shape ", shape, " do not fit within shape ", x.shape());
+    }
+    if (axis != spared && shape[axis] < x.shape(axis)) part = slice(part, axis, {0, shape[axis]});
+  }
+  return part;
+}
+
+}  // namespace
+
+Tensor index_get(const Tensor& x, const std::vector<Key>& keys) {
+  const auto [table, lookup] = resolve(x, keys);
+  return lookup.positions.empty() ? table : gather(lookup, table);
+}
+
+void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& values) {
+  if (keys.size() == 1 && mask_in(keys[0]) != nullptr &&
+      (!values.is_tensor() || values.tensor().ndim() == 0)) {
+    return fill_masked(x, *mask_in(keys[0]), values);
+  }
+  const auto [table, lookup] = resolve(x, keys);
+  lookup.positions.empty() ? assign(table, values) : scatter(lookup, table, values, Write::replace);
+}
+
+void index_add(const Tensor& x, const std::vector<Key>& keys, const Operand& values) {
+  const auto [table, lookup] = resolve(x, keys);
+  lookup.positions.empty() ? void(table += values) : scatter(lookup, table, values, Write::add);
+}
+
+Tensor take(const Tensor& x, const Tensor& indices, std::optional<std::int64_t> axis) {
+  const Tensor table = axis ? x : ravel(x);
+  const int along = normalize_axis("take", axis.value_or(0), table.ndim());
+  return gather(
+      outer_lookup("take", table.shape(), {along}, {as_positions("take", indices)}, along), table);
+}
+
+Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis) {
+  return gather(lookup_along("take_along_axis", x, indices, axis), x);
+}
+
+void put_along_axis(const Tensor& x, const Tensor& indices, const Operand& values,
+                    std::int64_t axis) {
+  scatter(lookup_along("put_along_axis", x, indices, axis), x, values, Write::replace);
+}
+
+Tensor gather(const Tensor& x, std::int64_t axis, const Tensor& indices) {
+  const Tensor table =
+      corner("gather", x, indices.shape(), normalize_axis("gather", axis, x.ndim()));
+  return gather(lookup_along("gather", table, indices, axis), table);
+}
+
+Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
+                   const Operand& values) {
+  constexpr std::string_view op = "scatter_add";
+  Tensor result = astype(x, common_type({x, values}));
+  const Tensor table = corner(op, result, indices.shape(), normalize_axis(op, axis, x.ndim()));
+  const bool has_spare =
+      values.is_tensor() && !broadcasts_to(values.tensor().shape(), indices.shape());
+  const Tensor used = has_spare ? corner(op, values.tensor(), indices.shape(), -1) : Tensor();
+  scatter(lookup_along(op, table, indices, axis), table, has_spare ? used : values, Write::add);
+  return result;
+}
+
+}  // namespace argand

@@ -1,0 +1,129 @@
+#include "ops/lookup.hpp"
+
+#include "argand/elementwise.hpp"
+#include "argand/views.hpp"
+#include "autograd/record.hpp"
+#include "core/fail.hpp"
+#include "core/layout.hpp"
+#include "engine/access.hpp"
+#include "engine/backend.hpp"
+#include "ops/composite.hpp"
+#include "ops/write.hpp"
+
+namespace argand {
+namespace {
+
+Lookup saved_lookup(const engine::Selection& selection, const autograd::Backward& pass) {
+  Lookup lookup{selection, {}};
+  const auto count = std::ranges::count(selection.follows, engine::Selection::indexed);
+  for (int i = 0; i < count; ++i) lookup.positions.push_back(pass.saved(i));
+  return lookup;
+}
+
+void run_scatter(const Lookup& lookup, const Tensor& table, const Tensor& values, Write write) {
+  const std::string_view op = lookup.selection.op;
+  const auto read_apart = [&](const Tensor& x) {
+    return engine::read(may_overlap(view_of(x), view_of(table)) ? copy(x) : x);
+  };
+  std::vector<View> positions;
+  positions.reserve(lookup.positions.size());
+  for (const Tensor& tensor : lookup.positions) positions.push_back(read_apart(tensor));
+  const View source = read_apart(values);
+  engine::backend<engine::Indexer>(op, table.device())
+      .scatter(lookup.selection, positions, engine::write(op, table), source, write == Write::add);
+}
+
+/// Which of the selected elements are the last to be written to their place in a table of `shape`.
+Tensor last_writers(const Lookup& lookup, const Shape& shape, Device device) {
+  const Shape& selected = lookup.selection.shape;
+  const Tensor turns = reshape(arange(0, selected.product(), 1, {}, device), selected);
+  const Tensor latest = empty(shape, turns.dtype(), device);
+  scatter(lookup, latest, turns, Write::replace);
+  return gather(lookup, latest) == turns;
+}
+
+/// `table` after the scatter, as a new tensor with a derivative.
+Tensor scattered(const Lookup& lookup, const Tensor& table, const Tensor& values, Write write) {
+  Tensor result = copy(table.detach());
+  run_scatter(lookup, result, values.detach(), write);
+  autograd::record(lookup.selection.op, {table, values}, {result}, lookup.positions,
+                   [selection = lookup.selection, write](autograd::Backward& pass) {
+                     const Lookup saved = saved_lookup(selection, pass);
+                     const Tensor& g = pass.grad();
+                     if (pass.needs(1)) {
+                       const Tensor taken = gather(saved, g);
+                       pass.give(1,
+                                 write == Write::add
+                                     ? taken
+                                     : where(last_writers(saved, g.shape(), g.device()), taken, 0));
+                     }
+                     if (!pass.needs(0)) return;
+                     const Tensor kept = write == Write::add ? g : copy(g);
+                     if (write == Write::replace) scatter(saved, kept, 0, write);
+                     pass.give(0, kept);
+                   });
+  return result;
+}
+
+}  // namespace
+
+Tensor as_positions(std::string_view op, const Tensor& indices) {
+  if (indices.dtype() == DType::int64) return indices;
+  if (!is_integer(indices.dtype()) && indices.size() > 0) {
+    fail<IndexError>(op, "positions must be integers, not ", indices.dtype());
+  }
+  // A huge position must not wrap around to a negative one.
+  return dense(indices.dtype() == DType::uint64 ? minimum(indices, INT64_MAX) : real(indices),
+               DType::int64);
+}
+
+Tensor gather(const Lookup& lookup, const Tensor& table) {
+  const engine::Selection& selection = lookup.selection;
+  std::vector<View> positions;
+  positions.reserve(lookup.positions.size());
+  for (const Tensor& tensor : lookup.positions) positions.push_back(engine::read(tensor));
+  const View& source = engine::read(table);
+  Tensor result = allocate_tensor(selection.op, selection.shape, table.dtype(), table.device());
+  engine::backend<engine::Indexer>(selection.op, table.device())
+      .gather(selection, positions, source, view_of(result));
+  if (autograd::records({table})) {
+    autograd::record(
+        selection.op, {table}, {result}, lookup.positions, [selection](autograd::Backward& pass) {
+          scatter(saved_lookup(selection, pass), pass.total(0), pass.grad(), Write::add);
+        });
+  }
+  return result;
+}
+
+void scatter(const Lookup& lookup, const Tensor& table, const Operand& values, Write write) {
+  const auto& [op, shape, follows, trailing] = lookup.selection;
+  const DType dtype = table.dtype();
+  require_writable(op, table);
+  checked_nbytes(op, shape, dtype);
+  if (write == Write::add && is_narrow(dtype)) {
+    const Tensor wide = widened(table);
+    scatter(lookup, wide, values, write);
+    return assign(table, wide);
+  }
+  if (values.is_tensor()) {
+    require_keeps_imaginary(op, values.tensor().dtype(), dtype);
+  } else {
+    require_fits(op, values.scalar(), dtype);
+  }
+  if (write == Write::add && !is_inexact(dtype) && is_inexact(common_type({values}))) {
+    fail<TypeError>(op, common_type({values}), " values cannot be added to a tensor of ", dtype);
+  }
+  Tensor source = to_tensor(values, dtype, table.device());
+  while (source.ndim() > shape.size() && source.shape(0) == 1) source = select(source, 0, 0);
+  if (!broadcasts_to(source.shape(), shape)) {
+    fail(op, "values of shape ", source.shape(), " do not broadcast to the selection's shape ",
+         shape);
+  }
+  if (autograd::records({table, source})) {
+    assign(table, scattered(lookup, table, source, write));
+  } else {
+    run_scatter(lookup, table, source, write);
+  }
+}
+
+}  // namespace argand
