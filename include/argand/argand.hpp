@@ -12,6 +12,7 @@
 #include "argand/fft.hpp"
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
+#include "argand/grids.hpp"
 #include "argand/io.hpp"
 #include "argand/io_arrays.hpp"
 #include "argand/matmul.hpp"
