@@ -13,6 +13,7 @@
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/grids.hpp"
+#include "argand/indexing.hpp"
 #include "argand/io.hpp"
 #include "argand/io_arrays.hpp"
 #include "argand/matmul.hpp"
