@@ -16,6 +16,7 @@
 #include "argand/indexing.hpp"
 #include "argand/io.hpp"
 #include "argand/io_arrays.hpp"
+#include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
 #include "argand/quantize.hpp"
 #include "argand/reduce.hpp"
