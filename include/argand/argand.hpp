@@ -18,6 +18,7 @@
 #include "argand/io_arrays.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
+#include "argand/numeric.hpp"
 #include "argand/quantize.hpp"
 #include "argand/reduce.hpp"
 #include "argand/runtime.hpp"
