@@ -20,6 +20,7 @@
 #include "argand/matmul.hpp"
 #include "argand/numeric.hpp"
 #include "argand/quantize.hpp"
+#include "argand/random.hpp"
 #include "argand/reduce.hpp"
 #include "argand/runtime.hpp"
 #include "argand/scalar.hpp"
