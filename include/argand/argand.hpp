@@ -24,6 +24,7 @@
 #include "argand/reduce.hpp"
 #include "argand/runtime.hpp"
 #include "argand/scalar.hpp"
+#include "argand/scans.hpp"
 #include "argand/shape.hpp"
 #include "argand/tensor.hpp"
 #include "argand/views.hpp"
