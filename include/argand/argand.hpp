@@ -25,6 +25,7 @@
 #include "argand/runtime.hpp"
 #include "argand/scalar.hpp"
 #include "argand/scans.hpp"
+#include "argand/searching.hpp"
 #include "argand/shape.hpp"
 #include "argand/tensor.hpp"
 #include "argand/views.hpp"
