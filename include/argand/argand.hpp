@@ -27,6 +27,7 @@
 #include "argand/scans.hpp"
 #include "argand/searching.hpp"
 #include "argand/shape.hpp"
+#include "argand/sorting.hpp"
 #include "argand/tensor.hpp"
 #include "argand/views.hpp"
 // IWYU pragma: end_exports
