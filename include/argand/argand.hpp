@@ -28,6 +28,7 @@
 #include "argand/searching.hpp"
 #include "argand/shape.hpp"
 #include "argand/sorting.hpp"
+#include "argand/statistics.hpp"
 #include "argand/tensor.hpp"
 #include "argand/views.hpp"
 // IWYU pragma: end_exports
