@@ -30,5 +30,6 @@
 #include "argand/sorting.hpp"
 #include "argand/statistics.hpp"
 #include "argand/tensor.hpp"
+#include "argand/type_info.hpp"
 #include "argand/views.hpp"
 // IWYU pragma: end_exports
