@@ -6,3 +6,4 @@ from argand._fuse import fuse as fuse
 from argand import io as io
 from argand.io import load as load, open as open, save as save
 from argand import fft as fft
+from argand import random as random
