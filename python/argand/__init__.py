@@ -8,3 +8,4 @@ from argand.io import load as load, open as open, save as save
 from argand import fft as fft
 from argand import random as random
 from argand._array_api import *  # noqa: F403
+from argand._numpy_names import *  # noqa: F403
