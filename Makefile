@@ -11,7 +11,7 @@ PRINT_REQUIRES := import sys, tomllib; \
 CPP_FILES = $(shell find include src python tests examples -name '*.[ch]pp')
 
 # These tests reach no kernel that the others miss, so they run for one instruction set only.
-NO_KERNELS := cli demo docs io layers picture
+NO_KERNELS := cli damaged_files docs file_formats layers printing safe_saving safetensors
 
 .PHONY: module demo test test-interop lint bench wheel clean
 .NOTPARALLEL:
@@ -30,7 +30,7 @@ test: build/test.stamp module
 	for isa in $$($(BIN)/python -c 'import argand as ag; print(*{*ag.available_isas()} - {ag.isa()})'); do \
 	  export ARGAND_ISA=$$isa; echo "Again with ARGAND_ISA=$$isa"; \
 	  build/$(PRESET)/tests/cpp/argand_tests --gtest_brief=1 && \
-	  $(BIN)/pytest -q $(NO_KERNELS:%=--ignore-glob='*/test_%*') || exit; \
+	  $(BIN)/pytest -q $(NO_KERNELS:%=--ignore=tests/python/test_%.py) || exit; \
 	done
 	$(BIN)/pytest -q
 
