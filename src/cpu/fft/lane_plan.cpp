@@ -52,7 +52,7 @@ std::int64_t LanePlan<T>::block_groups(const LaneJob<T>& job) const {
 template <class T>
 void LanePlan<T>::run(LaneJob<T> job, const Batch& batch, Threads threads) const {
   const std::int64_t groups = std::max<std::int64_t>(job.count / kernels_.lanes, 1);
-  const std::int64_t shares = threads == Threads::all ? 2 * num_threads() : 1;
+  const std::int64_t shares = threads == Threads::all ? 4 * num_threads() : 1;
   const std::int64_t block =
       std::min({block_groups(job), groups, ceil_div(batch.size() * groups, shares)});
   job.block_groups = static_cast<int>(block);

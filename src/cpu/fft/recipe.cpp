@@ -70,10 +70,14 @@ Planner::Factoring Planner::factoring(std::int64_t length) {
 }
 
 std::vector<int> Planner::radices(std::int64_t length) {
+  const bool short_line = length <= 1024;
   std::vector<int> radices;
   for (; length > 1; length /= radices.back()) radices.push_back(factoring(length).radix);
-  // The first step reads cold memory, often at a stride that lands every leg in one cache set.
+  // A stride can land every leg of the first or last step in one cache set. That hurts stores most,
+  // until lines are so long that the loads come from memory.
   std::ranges::sort(radices);
+  if (short_line)
+    std::reverse(radices.begin(), std::ranges::upper_bound(radices, largest_unrolled_radix));
   return radices;
 }
 
@@ -126,9 +130,9 @@ LineRecipe Planner::folding(const Transform& transform) {
     return static_cast<double>(ceil_div(lines, lanes_));
   };
   LineRecipe best{.inner_length = length};
-  for (std::int64_t rows = lanes_; rows * rows <= length; ++rows) {
-    if (length % rows != 0) continue;
-    const std::int64_t columns = length / rows;
+  for (std::int64_t columns = lanes_; columns * columns <= length; ++columns) {
+    if (length % columns != 0) continue;
+    const std::int64_t rows = length / columns;
     const double cycles =
         groups(columns) * (lane_recipe(rows).cycles + twist_cycles * static_cast<double>(rows)) +
         groups(rows) * lane_recipe(columns).cycles + 3 * call_cycles;
