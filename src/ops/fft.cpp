@@ -6,7 +6,9 @@
 
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
+#include "argand/elementwise.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
@@ -39,6 +41,20 @@ DType output_type(FftForm form, DType input) {
   return form == FftForm::to_real ? real_type(input) : complex_type(input);
 }
 
+/// How many frequencies each entry of a half spectrum stands for: itself, and but for the first and
+/// the Nyquist frequency, its mirror image. It broadcasts against the spectrum.
+Tensor multiplicity(const Shape& samples, std::int64_t axis, DType dtype, Device device) {
+  const std::int64_t n = samples[axis];
+  Shape shape = Shape::filled(samples.size(), 1);
+  shape[axis] = n / 2 + 1;
+  Tensor counts = ones(shape, real_type(dtype), device);
+  assign(slice(counts, axis, {1, (n + 1) / 2}), 2);
+  return counts;
+}
+
+Tensor adjoint(std::string_view op, const Tensor& gradient, FftProblem problem,
+               const Shape& samples);
+
 /// `x` has the shape and dtype that the kernel wants. If it is `disposable`, nothing else reads it.
 Tensor execute(std::string_view op, const Tensor& x, const FftProblem& problem,
                const Shape& samples, bool disposable) {
@@ -50,7 +66,29 @@ Tensor execute(std::string_view op, const Tensor& x, const FftProblem& problem,
   if (result.size() > 0) {
     engine::backend<engine::FftKernels>(op, x.device()).transform(problem, input, view_of(result));
   }
+  if (autograd::records({x})) {
+    autograd::record(op, {x}, {result}, {}, [op, problem, samples](autograd::Backward& pass) {
+      pass.give(0, adjoint(op, pass.grad(), problem, samples));
+    });
+  }
   return result;
+}
+
+/// A transform's adjoint is the opposite transform with the same scale, except that one to real
+/// counts each mirror image and one from real does not.
+Tensor adjoint(std::string_view op, const Tensor& gradient, FftProblem problem,
+               const Shape& samples) {
+  problem.inverse = !problem.inverse;
+  if (problem.form == FftForm::complex) return execute(op, gradient, problem, samples, false);
+  if (gradient.size() == 0) return {};
+  const Tensor counts =
+      multiplicity(samples, problem.axes.back(), gradient.dtype(), gradient.device());
+  if (problem.form == FftForm::from_real) {
+    problem.form = FftForm::to_real;
+    return execute(op, gradient / counts, problem, samples, false);
+  }
+  problem.form = FftForm::from_real;
+  return execute(op, gradient, problem, samples, false) * counts;
 }
 
 /// `x` cut or padded with zeros to `shape`, in `dtype`.

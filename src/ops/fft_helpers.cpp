@@ -7,6 +7,7 @@
 #include "argand/fft.hpp"
 #include "argand/fuse.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 
@@ -28,7 +29,15 @@ void swap_parts(const Tensor& target, const Tensor& source, Axes axes, bool inve
 Tensor shift(std::string_view op, const Tensor& x, const std::optional<Axes>& given, bool inverse) {
   const Axes axes = normalize_axes(op, given, x.ndim());
   Tensor result = empty(x.shape(), x.dtype(), x.device());
-  if (result.size() > 0) swap_parts(result, x, axes, inverse);
+  if (result.size() > 0) {
+    const NoGrad unrecorded;
+    swap_parts(result, x, axes, inverse);
+  }
+  if (autograd::records({x})) {
+    autograd::record(op, {x}, {result}, {}, [op, axes, inverse](autograd::Backward& pass) {
+      pass.give(0, shift(op, pass.grad(), axes, !inverse));
+    });
+  }
   return result;
 }
 

@@ -96,7 +96,7 @@ void ComplexLinePlan<T>::prepare_convolution(std::int64_t rows) {
   backward_.emplace(Transform{.length = inner_length_, .inverse = true}, rows);
   const std::int64_t n = transform_.length;
   const std::int64_t lag = transform_.input_origin - transform_.output_origin;
-  const auto even_chirp = chirp(n, transform_.inverse, 0, n + std::abs(lag));
+  const auto even_chirp = chirp<T>(n, transform_.inverse, n + std::abs(lag));
 
   chirp_origin_ = std::max(transform_.input_origin, transform_.output_origin);
   chirp_.reserve(2 * (n + std::abs(lag)));
@@ -108,7 +108,7 @@ void ComplexLinePlan<T>::prepare_convolution(std::int64_t rows) {
   auto* kernel = buffer.as<std::complex<T>>();
   std::fill(kernel + n, kernel + inner_length_ - n + 1, 0);
   for (std::int64_t j = 1 - n; j < n; ++j) {
-    kernel[wrap(j, inner_length_)] = std::complex<T>(conj(even_chirp[std::abs(j + lag)]));
+    kernel[wrap(j, inner_length_)] = conj(even_chirp[std::abs(j + lag)]);
   }
   spectrum_.resize(2 * inner_length_);
   forward_->run({buffer.as<T>(), spectrum_.data(), nullptr, 1}, spectrum_.data(), Threads::all);

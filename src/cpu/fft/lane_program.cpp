@@ -234,7 +234,7 @@ class Builder {
 
   /// Since 2jk = j^2 + k^2 - (k - j)^2, any DFT is a convolution between two chirps.
   Placement bluestein(std::int64_t n, std::int64_t padded) {
-    const Values factors = chirp(n, false, 0, n);
+    const Values factors = chirp<double>(n, false, n);
     Values kernel(padded);
     for (std::int64_t j = 0; j < n; ++j) kernel[j] = kernel[wrap(-j, padded)] = conj(factors[j]);
     const Convolution convolution = convolve(spectrum(std::move(kernel)));

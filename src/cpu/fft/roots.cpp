@@ -46,17 +46,22 @@ std::complex<double> Roots::operator()(std::int64_t power) const {
   return {left_half ? -cosine : cosine, lower_half ? -sine : sine};
 }
 
-std::vector<std::complex<double>> chirp(std::int64_t n, bool inverse, std::int64_t begin,
-                                        std::int64_t end) {
+template <class T>
+std::vector<std::complex<T>> chirp(std::int64_t n, bool inverse, std::int64_t count) {
+  constexpr double cycles_per_root = 30;
   const Roots roots(2 * n, inverse);
-  std::vector<std::complex<double>> values;
-  values.reserve(end - begin);
-  auto square = static_cast<std::int64_t>(__int128_t{begin} * begin % __int128_t{2 * n});
-  for (std::int64_t j = begin; j < end; ++j) {
-    values.push_back(roots(square));
-    square = (square + 2 * j + 1) % (2 * n);
-  }
+  std::vector<std::complex<T>> values(count);
+  for_ranges(Threads::all, count, cycles_per_root, [&](std::int64_t begin, std::int64_t end) {
+    auto square = static_cast<std::int64_t>(__int128_t{begin} * begin % (__int128_t{n} * 2));
+    for (std::int64_t j = begin; j < end; ++j) {
+      values[j] = std::complex<T>(roots(square));
+      square = (square + 2 * j + 1) % (2 * n);
+    }
+  });
   return values;
 }
+
+template std::vector<std::complex<float>> chirp(std::int64_t, bool, std::int64_t);
+template std::vector<std::complex<double>> chirp(std::int64_t, bool, std::int64_t);
 
 }  // namespace argand::cpu::fft

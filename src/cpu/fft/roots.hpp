@@ -58,8 +58,8 @@ inline std::complex<double> untangling_factor(const Roots& roots, FftForm form, 
   return form == FftForm::to_real ? turned : -turned;
 }
 
-/// Bluestein's chirp for a transform of length n: w^(j * j / 2), for j from `begin` to `end`.
-std::vector<std::complex<double>> chirp(std::int64_t n, bool inverse, std::int64_t begin,
-                                        std::int64_t end);
+/// Bluestein's chirp for a transform of length n: w^(j * j / 2), for j from 0 to below `count`.
+template <class T>
+std::vector<std::complex<T>> chirp(std::int64_t n, bool inverse, std::int64_t count);
 
 }  // namespace argand::cpu::fft
