@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "cpu/kernels/vector.hpp"
 #include "cpu/tile_kernel.hpp"
 
 // Casts compute in GCC vectors of one element width, and change width element by element, which GCC
@@ -16,38 +17,24 @@
 
 namespace argand::cpu::ARGAND_TARGET::casts {
 
-#if defined(__AVX512F__)
-inline constexpr int vector_bytes = 64;
-#elif defined(__AVX2__)
-inline constexpr int vector_bytes = 32;
-#else
-inline constexpr int vector_bytes = 16;
-#endif
+using generic::register_bytes;
+using generic::Vector;
 
 template <class T>
-struct VectorOf {
-  using type [[gnu::vector_size(vector_bytes)]] = T;
-};
-template <class T>
-using Vector = typename VectorOf<T>::type;
-
-template <class T>
-inline constexpr int lanes = vector_bytes / sizeof(T);
+inline constexpr int lanes = register_bytes / sizeof(T);
 
 /// Elements converted at a time.
-inline constexpr int block = vector_bytes;
+inline constexpr int block = register_bytes;
 static_assert(max_block % block == 0);
 
 template <class T>
 [[gnu::always_inline]] inline Vector<T> load(const T* first) {
-  Vector<T> vector;
-  __builtin_memcpy(&vector, first, vector_bytes);
-  return vector;
+  return generic::load_unaligned<Vector<T>>(first);
 }
 
 template <class T>
 [[gnu::always_inline]] inline void store(T* first, Vector<T> vector) {
-  __builtin_memcpy(first, &vector, vector_bytes);
+  generic::store_unaligned(first, vector);
 }
 
 template <class Mask>
