@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace argand::cpu {
 namespace {
@@ -37,14 +36,14 @@ void copy_box(std::byte* to, const Strides& to_strides, const std::byte* from,
     }
   }
 
-  // A very short contiguous row moves as one element.
-  constexpr std::uint64_t widest = 16;
-  const auto row_bytes = static_cast<std::uint64_t>(end[-1].length * size);
-  if (end[-1].to == size && end[-1].from == size && row_bytes <= widest &&
-      std::has_single_bit(row_bytes)) {
-    size = static_cast<std::int64_t>(row_bytes);
-    --end;
+  // Contiguous elements move in twos, fours and so on.
+  constexpr std::int64_t widest = 16;
+  for (CopyAxis& row = end[-1];
+       row.to == size && row.from == size && row.length % 2 == 0 && size < widest;) {
+    size *= 2;
+    row = {row.length / 2, size, size};
   }
+  if (end != first && end[-1].length == 1) --end;
 
   // Short inner loops cost more than the order of accesses within a cached box does.
   constexpr std::int64_t short_loop = 8;

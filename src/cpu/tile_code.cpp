@@ -183,7 +183,8 @@ void TileCode::assign_scratch(const Program& program, std::int64_t box_size) {
       slot.scratch *= tile * widest;
     } else if (slot.home != Home::none) {
       slot.scratch = scratch_bytes;
-      scratch_bytes += slot.size * (slot.home == Home::buffer ? padded_box : max_block);
+      // A buffer's last block may start anywhere, as its rows do.
+      scratch_bytes += slot.size * (max_block + (slot.home == Home::buffer ? padded_box : 0));
     }
   }
   cast_scratch = scratch_bytes;

@@ -14,7 +14,7 @@ constexpr std::int64_t box_bytes = 32 << 10;
 /// Part of every sum's definition: changing it changes how they round.
 constexpr std::int64_t reduced_box_bytes = 16 << 10;
 /// Shorter rows are quicker to gather than to compute where they lie.
-constexpr std::int64_t long_row_bytes = 512;
+constexpr std::int64_t long_row_bytes = 1 << 10;
 /// How much of each row a block takes from a transposed port.
 constexpr std::int64_t block_side_bytes = 256;
 

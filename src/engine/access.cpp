@@ -19,7 +19,7 @@ const View& write(std::string_view op, const Tensor& tensor) {
   require_writable(op, tensor);
   const View& view = view_of(tensor);
   settle(*view.storage, true);
-  ++view.storage->version;
+  view.storage->count_write();
   return view;
 }
 

@@ -193,7 +193,7 @@ void enqueue(const Step& step) {
 }  // namespace
 
 void submit(const Step& step) {
-  if (step.overwrites()) ++step.output.storage->version;
+  if (step.overwrites()) step.output.storage->count_write();
   if (fuse_depth > 0 && !refuses_nan(step.output.dtype) && !refuses_nan(step.result)) {
     enqueue(step);
   } else {

@@ -87,6 +87,15 @@ def test_random_programs_give_the_same_results_fused(batch):
             assert_same_bits(actual, expected)
 
 
+def test_rows_written_in_place_leave_the_other_values_alone():
+    for length in range(130, 200):
+        z, row = ag.ones((3, length), ag.complex128), ag.ones(length, ag.float32)
+        with ag.fuse():
+            z.real += row
+            result = z.real.astype(ag.complex64)
+        assert ag.all(result == 2)
+
+
 def extra_memory(function, *inputs):
     """The peak beyond the inputs and the output, as a fraction of one input."""
     before = ag.memory_stats().in_use

@@ -34,6 +34,7 @@ struct Minimum {
 template <class T, class Combine>
 struct Folder {
   static constexpr int width = register_bytes / sizeof(T);
+  static constexpr bool rounds = std::is_same_v<Combine, Add> && std::is_floating_point_v<T>;
 
   /// `Lanes` scalars that are loaded and combined together.
   template <int Lanes>
@@ -57,7 +58,9 @@ struct Folder {
   /// Combines `count` packs, `stride` apart, pairwise down to a few trees of eight.
   template <class P>
   [[gnu::always_inline]] static P tree(const T* in, std::int64_t count, std::int64_t stride) {
-    if (count > 64) return split_tree<P>(in, count, stride);
+    if constexpr (rounds) {
+      if (count > 64) return split_tree<P>(in, count, stride);
+    }
     const auto eight = [&](std::int64_t at) { return full_tree<8, P>(in + at * stride, stride); };
     const auto one = [&](std::int64_t at) { return load_unaligned<P>(in + at * stride); };
     std::int64_t done = count % 8 == 0 ? 8 : 1;
@@ -140,10 +143,8 @@ struct Folder {
     auto* out = reinterpret_cast<T*>(out_bytes);
     const auto* in = reinterpret_cast<const T*>(in_bytes);
     if (inner == 1) return fold_rows<1>(out, in, outer, length);
-    if constexpr (std::is_same_v<Combine, Add>) {
-      if constexpr (std::is_floating_point_v<T>) {
-        if (inner == 2) return fold_rows<2>(out, in, outer, 2 * length);
-      }
+    if constexpr (rounds) {
+      if (inner == 2) return fold_rows<2>(out, in, outer, 2 * length);
     }
     if (inner >= width || length < 4 * width) return fold_planes(out, in, outer, length, inner);
     for (std::int64_t i = 0; i < outer; ++i) {
