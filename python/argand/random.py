@@ -3,8 +3,7 @@
 The functions here draw from one default `Generator`, which the system seeds until `seed` is called.
 """
 
-from argand._core import Tensor
-from argand._core.random import Generator, default_generator
+from argand._core import Generator, Tensor, default_generator
 
 __all__ = [
     "Generator",

@@ -68,8 +68,7 @@ ARGAND_BINDINGS(module, tensor) {
   const auto size = "size"_a = nb::none();
   const auto dtype = "dtype"_a = nb::none();
   const auto device = "device"_a = nb::none();
-  nb::module_ scope = submodule(module, "random");
-  nb::class_<Generator>(scope, "Generator",
+  nb::class_<Generator>(module, "Generator",
                         "Counter-based random numbers, the same for any number of threads.")
       .def(
           "__init__",
@@ -110,8 +109,8 @@ ARGAND_BINDINGS(module, tensor) {
           "x"_a.noconvert(), "axis"_a = 0, "Puts the slices of a tensor in random order, in place.")
       .def("choice", choice, "a"_a, size, "replace"_a = true, "p"_a = nb::none(), "axis"_a = 0,
            "Slices of a tensor, or integers below a, drawn in proportion to the weights p.");
-  scope.def("default_generator", random::default_generator, nb::rv_policy::reference,
-            "The generator behind this module's functions.");
+  module.def("default_generator", random::default_generator, nb::rv_policy::reference,
+             "The generator behind the functions of `argand.random`.");
 }
 
 }  // namespace argand::python

@@ -23,7 +23,7 @@ Tensor margin(PadMode mode, const Tensor& core, int axis, std::int64_t width, bo
   const std::int64_t length = core.shape(axis);
   const Axes axes{axis};
   const auto edge = [&] { return slice(core, axis, is_before ? Slice{0, 1} : Slice{-1}); };
-  const auto rounded = [&](const Tensor& x) { return is_inexact(core.dtype()) ? x : round(x); };
+  const auto rounded = [&](const Tensor& x) { return is_integer(core.dtype()) ? round(x) : x; };
   switch (mode) {
     case PadMode::constant:
       return value;
@@ -43,7 +43,7 @@ Tensor margin(PadMode mode, const Tensor& core, int axis, std::int64_t width, bo
       const Tensor steps = reshape(arange(0, width, 1, {}, core.device()), shape);
       const Tensor end = widened(value);
       const Tensor ramp = end + (widened(edge()) - end) / width * (is_before ? steps : flip(steps));
-      return is_inexact(core.dtype()) ? ramp : floor(ramp);
+      return is_integer(core.dtype()) ? floor(ramp) : ramp;
     }
     default: {
       const std::int64_t first = is_before ? -width : length;
