@@ -24,6 +24,11 @@ ARGAND_MINIFLOAT To reinterpret(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+template <class Float>
+ARGAND_MINIFLOAT auto is_number(Float value) {
+  return value == value;  // NOLINT(misc-redundant-expression): false for NaN.
+}
+
 // If either operand is NaN, these two give the second.
 template <class Lane>
 ARGAND_MINIFLOAT Lane lesser(Lane a, Lane b) {
@@ -55,7 +60,7 @@ ARGAND_MINIFLOAT Int round_magnitude(const Format& f, Int magnitude) {
 /// bfloat16 is the high half of float32, so rounding the bits is enough.
 template <class Int, class Float>
 ARGAND_MINIFLOAT Int encode_high_half(Float value) {
-  const Int bits = value == value ? reinterpret<Int>(value) : float_nan;
+  const Int bits = is_number(value) ? reinterpret<Int>(value) : float_nan;
   return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
 }
 

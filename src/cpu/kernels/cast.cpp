@@ -54,7 +54,7 @@ void truncate_block(const From* in, To* out) {
 #pragma GCC unroll 8
   for (int i = 0; i < block; i += lanes<From>) {
     Vector<From> value = load(in + i);
-    if (std::is_signed_v<To>) value = value == value ? value : 0;
+    if (std::is_signed_v<To>) value = minifloat::is_number(value) ? value : 0;
     value = minifloat::greater(value, Vector<From>{} + first);
     store(clamped + i, minifloat::lesser(value, Vector<From>{} + last));
   }

@@ -44,7 +44,7 @@ void divide(float* values, std::int64_t blocks, std::int64_t length, const float
     const float scale = scales[b];
     for (std::int64_t i = 0; i < length; i += lanes<float>) {
       const Vector<float> quotient = load(values + i) / scale;
-      store(values + i, quotient == quotient ? quotient : 0);
+      store(values + i, minifloat::is_number(quotient) ? quotient : 0);
     }
   }
 }

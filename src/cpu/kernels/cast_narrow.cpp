@@ -91,9 +91,9 @@ bool contains_nan(const float* values, std::int64_t count) {
   Vector<int> is_nan{};
   std::int64_t i = 0;
   for (; i + lanes<float> <= count; i += lanes<float>) {
-    is_nan |= load(values + i) != load(values + i);
+    is_nan |= ~minifloat::is_number(load(values + i));
   }
-  for (; i < count; ++i) is_nan[0] |= values[i] != values[i] ? -1 : 0;
+  for (; i < count; ++i) is_nan[0] |= minifloat::is_number(values[i]) ? 0 : -1;
   return any(is_nan);
 }
 
