@@ -82,6 +82,13 @@ template <class From, class To>
 template <class From, class To, void (*cast_block)(const From*, To*)>
 [[gnu::flatten]] void by_blocks(const std::byte* in, std::byte* out, std::int64_t count) {
   for (std::int64_t i = 0; i < count; i += block) {
+    if constexpr (sizeof(From) > sizeof(To)) {
+      // Reading is what limits these, and the hardware's own prefetch stays too close behind.
+#pragma GCC unroll 8
+      for (std::size_t line = 0; line < block * sizeof(From); line += 64) {
+        __builtin_prefetch(in + i * sizeof(From) + line + 2048);
+      }
+    }
     cast_block(reinterpret_cast<const From*>(in) + i, reinterpret_cast<To*>(out) + i);
   }
 }
