@@ -241,6 +241,12 @@ void accumulate_in_leaves(const Seed& seed, bool retain_graph) {
   for (Walk::Visit& leaf : leaves) accumulate(*leaf.node, into_owned(std::move(leaf.grads[0])));
 }
 
+Tensors saved_range(const Backward& pass, int first, int count) {
+  Tensors tensors;
+  for (int i = first; i < first + count; ++i) tensors.push_back(pass.saved(i));
+  return tensors;
+}
+
 bool is_exclusive(const Tensor& tensor) {
   const TensorImpl& impl = tensor.impl();
   const Storage& storage = *impl.view.storage;

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/tensor_impl.hpp"
+#include "autograd/record.hpp"
 
 namespace argand::autograd {
 
@@ -35,6 +35,9 @@ std::vector<Tensor> pull_back(const std::vector<Seed>& seeds, const Region& regi
 
 /// Adds to the gradient of every leaf that the seed depends on.
 void accumulate_in_leaves(const Seed& seed, bool retain_graph);
+
+/// `count` of a rule's saved tensors, from the one numbered `first`.
+Tensors saved_range(const Backward& pass, int first, int count);
 
 /// Whether nothing but this handle can see the tensor's memory, so that it may be overwritten.
 bool is_exclusive(const Tensor& tensor);

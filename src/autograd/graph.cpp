@@ -104,13 +104,11 @@ void record_edges(std::string_view op, std::vector<Edge> inputs, const TensorLis
 
 void record(std::string_view op, const TensorList& inputs, const TensorList& outputs,
             const TensorList& saved, Rule rule) {
-  std::vector<Edge> edges(inputs.size());
   for (int i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] == nullptr) continue;
-    if (position_of(*inputs[i], outputs) >= 0) fail<Error>(op, "an input was recorded as a result");
-    edges[i] = edge_of(*inputs[i]);
+    if (inputs[i] != nullptr && position_of(*inputs[i], outputs) >= 0)
+      fail<Error>(op, "an input was recorded as a result");
   }
-  record_edges(op, std::move(edges), outputs, saved, std::move(rule));
+  record_edges(op, edges_of(inputs), outputs, saved, std::move(rule));
 }
 
 void record_no_derivative(std::string_view op, const TensorList& inputs,
@@ -133,6 +131,14 @@ Edge edge_of(const Tensor& tensor) {
   Edge base = edge_of(Tensor(impl.base));
   return history.stamp == base.node->sequence ? history.edge
                                               : edge_by_layout(tensor, std::move(base));
+}
+
+std::vector<Edge> edges_of(const TensorList& tensors) {
+  std::vector<Edge> edges(tensors.size());
+  for (int i = 0; i < tensors.size(); ++i) {
+    if (tensors[i] != nullptr) edges[i] = edge_of(*tensors[i]);
+  }
+  return edges;
 }
 
 void attach(const Tensor& tensor, Edge edge) {

@@ -59,6 +59,7 @@ void record_edges(std::string_view op, std::vector<Edge> inputs, const TensorLis
 
 /// Where the gradient of the tensor's present values goes. Empty if it requires none.
 Edge edge_of(const Tensor& tensor);
+std::vector<Edge> edges_of(const TensorList& tensors);
 
 /// Makes `edge` the history of `tensor`, which stops being a view as far as gradients go.
 void attach(const Tensor& tensor, Edge edge);

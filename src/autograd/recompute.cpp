@@ -105,7 +105,7 @@ std::shared_ptr<Kept> keep_term(Origin& origin, std::int64_t& spare_bytes) {
 
 std::shared_ptr<Kept> store(const Tensor& tensor) {
   const View& view = view_of(tensor);
-  if (view.storage->is_exposed()) return store(copy(tensor.detach()));
+  if (view.storage->is_exposed()) return store(astype(tensor.detach(), view.dtype));
   return std::make_shared<Kept>(Pin::of(view.storage), layout_of(view));
 }
 

@@ -6,10 +6,13 @@
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/fuse.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/step.hpp"
 #include "ops/apply.hpp"
+#include "ops/elementwise_derivatives.hpp"
+#include "ops/narrow_nextafter.hpp"
 #include "ops/signature.hpp"
 #include "ops/write.hpp"
 
@@ -89,6 +92,27 @@ int kind_rank(DType dtype) {
                            : static_cast<int>(is_integer(dtype));
 }
 
+Tensor compute(Op op, Operands operands, const Signature& signature) {
+  if (op == Op::nextafter && is_narrow(signature.result)) {
+    const NoGrad no_grad;
+    return narrow_nextafter(operands[0], operands[1], signature.result);
+  }
+  Tensor result = make_tensor(result_view(info(op).name, operands, signature.result));
+  submit(op, operands, signature, view_of(result), true);
+  return result;
+}
+
+/// `target = op(target, x)` as two recorded steps. The first may save its operands, so it gets
+/// copies of those that the second overwrites. Fusion drops the copies that are not saved.
+void record_in_place(Op op, const Tensor& target, const Operand& x) {
+  const Fuse scope;
+  if (op == Op::add || op == Op::subtract) return assign(target, apply(op, {target, x}));
+  const bool shares_memory =
+      x.is_tensor() && view_of(x.tensor()).storage == view_of(target).storage;
+  const Tensor other = shares_memory ? copy(x.tensor()) : Tensor();
+  assign(target, apply(op, {copy(target), shares_memory ? other : x}));
+}
+
 }  // namespace
 
 Tensor apply(Op op, Operands operands) {
@@ -98,8 +122,8 @@ Tensor apply(Op op, Operands operands) {
   } else if (signature.result == DType::bool_) {
     if (auto result = compare_across_signs(op, operands, signature.compute)) return *result;
   }
-  Tensor result = make_tensor(result_view(info(op).name, operands, signature.result));
-  submit(op, operands, signature, view_of(result), true);
+  Tensor result = compute(op, operands, signature);
+  if (autograd::records(operands)) record_elementwise(op, operands, result);
   return result;
 }
 
@@ -112,7 +136,10 @@ void apply_in_place(Op op, const Tensor& target, const Operand& x) {
     fail<TypeError>(name, "a ", signature.result, " result cannot be written in place to a ",
                     target.dtype(), " tensor; write x = x op y instead");
   }
-  if (op == Op::pow || overlaps_out_of_step(target, x) || engine::refuses_nan(target.dtype())) {
+  if (autograd::records({target, x})) {
+    record_in_place(op, target, x);
+  } else if (op == Op::pow || overlaps_out_of_step(target, x) ||
+             engine::refuses_nan(target.dtype())) {
     assign(target, apply(op, {target, x}));
   } else {
     submit(op, operands, signature, view_of(target), false);

@@ -5,6 +5,7 @@
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
@@ -36,6 +37,32 @@ struct Reduction {
   std::int64_t terms = 1;
 };
 
+void record_sum(const Reduction& reduction, const Tensor& x, const Tensor& total, bool average) {
+  autograd::record(reduction.name, {x}, {total}, {},
+                   [kept = reduction.kept_shape,
+                    divisor = average ? reduction.terms : 1](autograd::Backward& pass) {
+                     const Tensor g = reshape(pass.grad(), kept);
+                     pass.give(0, divisor > 1 ? g / divisor : g);
+                   });
+}
+
+/// Ties share the gradient equally.
+void record_extreme(const Reduction& reduction, const Tensor& x, const Tensor& extreme) {
+  autograd::record(reduction.name, {x}, {extreme}, {x, extreme},
+                   [kept = reduction.kept_shape, axes = reduction.axes](autograd::Backward& pass) {
+                     const Tensor values = pass.saved(0);
+                     const Tensor g = reshape(pass.grad(), kept);
+                     const Tensor chosen = (values == reshape(pass.saved(1), kept)) | isnan(values);
+                     pass.give(0, where(chosen, g / sum(chosen, axes, true, g.dtype()), 0));
+                   });
+}
+
+/// `value`, which is the result of reducing no terms, as a function of `x`.
+Tensor of_no_terms(const Reduction& reduction, const Tensor& x, Tensor value) {
+  if (autograd::records({x})) record_sum(reduction, x, value, false);
+  return value;
+}
+
 Tensor fold(const Reduction& reduction, Op op, const Tensor& x, DType compute,
             bool average = false) {
   Tensor result = make_tensor(new_view(reduction.name, reduction.shape, compute, x.device()));
@@ -47,6 +74,10 @@ Tensor fold(const Reduction& reduction, Op op, const Tensor& x, DType compute,
   const Shape& kept = reduction.kept_shape;
   step.set_output({view_of(result).storage, 0, compute, kept, contiguous_strides(kept)}, true);
   engine::submit(step);
+  if (autograd::records({x}) && is_inexact(compute)) {
+    op == Op::add ? record_sum(reduction, x, result, average)
+                  : record_extreme(reduction, x, result);
+  }
   return result;
 }
 
@@ -88,14 +119,16 @@ Tensor sum(const Tensor& x, const std::optional<Axes>& axes, bool keepdims,
   }
   const Reduction reduction("sum", x, axes, keepdims);
   const DType total = total_type(x.dtype());
-  if (reduction.terms == 0) return zeros(reduction.shape, dtype.value_or(total), x.device());
+  if (reduction.terms == 0)
+    return of_no_terms(reduction, x, zeros(reduction.shape, dtype.value_or(total), x.device()));
   return to_dtype(fold(reduction, Op::add, x, compute_type(total)), dtype.value_or(total));
 }
 
 Tensor mean(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
   const Reduction reduction("mean", x, axes, keepdims);
   const DType dtype = is_inexact(x.dtype()) ? x.dtype() : DType::float64;
-  if (reduction.terms == 0) return zeros(reduction.shape, dtype, x.device()) / 0;
+  if (reduction.terms == 0)
+    return of_no_terms(reduction, x, zeros(reduction.shape, dtype, x.device()) / 0);
   return to_dtype(fold(reduction, Op::add, x, compute_type(dtype), true), dtype);
 }
 
@@ -103,7 +136,8 @@ Tensor prod(const Tensor& x, const std::optional<Axes>& axes, bool keepdims,
             std::optional<DType> dtype) {
   const Reduction reduction("prod", x, axes, keepdims);
   const DType total = dtype.value_or(total_type(x.dtype()));
-  if (reduction.terms == 0) return ones(reduction.shape, total, x.device());
+  if (reduction.terms == 0)
+    return of_no_terms(reduction, x, ones(reduction.shape, total, x.device()));
   Tensor product = to_dtype(to_dtype(x, total), compute_type(total));
   for (const std::int64_t axis : reduction.axes) product = multiply_along(product, axis);
   return astype(reshape(product, reduction.shape), total);

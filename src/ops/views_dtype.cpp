@@ -1,4 +1,6 @@
+#include "argand/cast.hpp"
 #include "argand/creation.hpp"
+#include "argand/elementwise.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
@@ -6,6 +8,8 @@
 
 namespace argand {
 namespace {
+
+using autograd::Backward;
 
 /// The same bytes as elements of another size, along the last axis.
 View resized(std::string_view op, const View& source, DType dtype) {
@@ -35,10 +39,17 @@ View resized(std::string_view op, const View& source, DType dtype) {
 
 }  // namespace
 
-Tensor real(const Tensor& x) { return x.is_complex() ? alias(x, part_view(view_of(x), 0)) : x; }
+Tensor real(const Tensor& x) {
+  if (!x.is_complex()) return x;
+  return alias("real", x, part_view(view_of(x), 0),
+               [](Backward& pass) { pass.give(0, pass.grad()); });
+}
 
 Tensor imag(const Tensor& x) {
-  if (x.is_complex()) return alias(x, part_view(view_of(x), 1));
+  if (x.is_complex()) {
+    return alias("imag", x, part_view(view_of(x), 1),
+                 [](Backward& pass) { pass.give(0, complex(0, pass.grad())); });
+  }
   return make_tensor(view_of(broadcast_to(zeros({}, x.dtype(), x.device()), x.shape())), false);
 }
 
@@ -49,7 +60,9 @@ Tensor view_as_real(const Tensor& x) {
   view.shape.push_back(2);
   view.strides.push_back(1);
   checked_nbytes("view_as_real", view.shape, view.dtype);
-  return alias(x, std::move(view));
+  return alias("view_as_real", x, std::move(view), [](Backward& pass) {
+    pass.give(0, view_as_complex(ascontiguousarray(pass.grad())));
+  });
 }
 
 Tensor view_as_complex(const Tensor& x) {
@@ -63,7 +76,8 @@ Tensor view_as_complex(const Tensor& x) {
   View view = resized("view_as_complex", view_of(x), dtype);
   view.shape.pop_back();
   view.strides.pop_back();
-  return alias(x, std::move(view));
+  return alias("view_as_complex", x, std::move(view),
+               [](Backward& pass) { pass.give(0, view_as_real(pass.grad())); });
 }
 
 Tensor view(const Tensor& x, DType dtype) {
@@ -77,7 +91,7 @@ Tensor view(const Tensor& x, DType dtype) {
     fail("view", "this ", x.dtype(), " tensor does not start on a boundary of ", dtype,
          "; view a copy");
   }
-  return alias(x, std::move(result));
+  return make_tensor(std::move(result), x.is_writable());
 }
 
 }  // namespace argand

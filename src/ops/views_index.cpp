@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "argand/elementwise.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
@@ -7,6 +8,16 @@
 
 namespace argand {
 namespace {
+
+using autograd::Backward;
+
+/// A view of some of the elements of `x`. `take` picks the same ones from another tensor. Adding to
+/// just those makes a loop over the rows of a tensor cost no more than one pass over it.
+template <class Take>
+Tensor part(std::string_view op, const Tensor& x, View view, Take take) {
+  return alias(op, x, std::move(view),
+               [take = std::move(take)](Backward& pass) { take(pass.total(0)) += pass.grad(); });
+}
 
 void slice_axis(View& view, int axis, const Slice& range) {
   if (range.step == 0) fail("index", "a slice's step must not be 0");
@@ -70,20 +81,26 @@ Tensor index(const Tensor& x, const std::vector<Index>& indices) {
       axis += x.ndim() - named;
     }
   }
-  return alias(x, std::move(view));
+  if (!autograd::records({x})) return alias(x, std::move(view));
+  // New axes alone move nothing, and their gradient stays in registers as a reshape.
+  if (view.offset == view_of(x).offset && view.shape.product() == x.size() && x.is_contiguous())
+    return reshape(x, view.shape);
+  return part("index", x, std::move(view),
+              [indices](const Tensor& t) { return index(t, indices); });
 }
 
 Tensor slice(const Tensor& x, std::int64_t axis, const Slice& range) {
   View view = view_of(x);
   slice_axis(view, normalize_axis("slice", axis, x.ndim()), range);
-  return alias(x, std::move(view));
+  return part("slice", x, std::move(view), [=](const Tensor& t) { return slice(t, axis, range); });
 }
 
 Tensor select(const Tensor& x, std::int64_t axis, std::int64_t position) {
   View view = view_of(x);
   const int selected = normalize_axis("select", axis, x.ndim());
   select_position(view, selected, position, selected);
-  return alias(x, std::move(view));
+  return part("select", x, std::move(view),
+              [=](const Tensor& t) { return select(t, axis, position); });
 }
 
 Tensor flip(const Tensor& x, const std::optional<Axes>& axes) {
@@ -91,7 +108,8 @@ Tensor flip(const Tensor& x, const std::optional<Axes>& axes) {
   for (const std::int64_t axis : normalize_axes("flip", axes, x.ndim())) {
     slice_axis(view, static_cast<int>(axis), {.step = -1});
   }
-  return alias(x, std::move(view));
+  return alias("flip", x, std::move(view),
+               [axes](Backward& pass) { pass.give(0, flip(pass.grad(), axes)); });
 }
 
 Tensor diagonal(const Tensor& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2) {
@@ -105,7 +123,8 @@ Tensor diagonal(const Tensor& x, std::int64_t offset, std::int64_t axis1, std::i
     view.shape.erase(axis);
     view.strides.erase(axis);
   }
-  return alias(x, std::move(view));
+  return part("diagonal", x, std::move(view),
+              [=](const Tensor& t) { return diagonal(t, offset, axis1, axis2); });
 }
 
 }  // namespace argand

@@ -9,6 +9,8 @@
 namespace argand {
 namespace {
 
+using autograd::Backward;
+
 Shape resolve_unknown_length(const Tensor& x, const Shape& requested) {
   Shape shape = requested;
   auto* unknown = std::ranges::find(shape, -1);
@@ -38,7 +40,8 @@ Tensor reshape(const Tensor& x, const Shape& shape, std::optional<bool> copy) {
     return reshape(argand::copy(x), target);
   }
   const View& view = view_of(x);
-  return alias(x, {view.storage, view.offset, view.dtype, target, *strides});
+  return alias("reshape", x, {view.storage, view.offset, view.dtype, target, *strides},
+               [](Backward& pass) { pass.give(0, reshape(pass.grad(), pass.shape(0))); });
 }
 
 Tensor expand_dims(const Tensor& x, const Axes& axes) {
@@ -71,7 +74,9 @@ Tensor permute_dims(const Tensor& x, const Axes& axes) {
     view.shape[axis] = x.shape()[order[axis]];
     view.strides[axis] = x.strides()[order[axis]];
   }
-  return alias(x, std::move(view));
+  return alias("permute_dims", x, std::move(view), [order](Backward& pass) {
+    pass.give(0, moveaxis(pass.grad(), normalize_axes("permute_dims", {}, order.size()), order));
+  });
 }
 
 Tensor moveaxis(const Tensor& x, const Axes& source, const Axes& destination) {
@@ -106,10 +111,11 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
   if (!broadcasts_to(x.shape(), shape))
     fail("broadcast_to", "shape ", x.shape(), " does not broadcast to ", shape);
   const View& view = view_of(x);
-  return alias(x,
-               {view.storage, view.offset, view.dtype, shape,
-                broadcast_strides(view.shape, view.strides, shape)},
-               shape.product() <= x.size());
+  return alias(
+      "broadcast_to", x,
+      {view.storage, view.offset, view.dtype, shape,
+       broadcast_strides(view.shape, view.strides, shape)},
+      [](Backward& pass) { pass.give(0, pass.grad()); }, shape.product() <= x.size());
 }
 
 }  // namespace argand
