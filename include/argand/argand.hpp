@@ -1,6 +1,7 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include "argand/autograd.hpp"
 #include "argand/cast.hpp"
 #include "argand/convert.hpp"
 #include "argand/creation.hpp"
