@@ -3,6 +3,7 @@
 // IWYU pragma: begin_exports
 #include "argand/autograd.hpp"
 #include "argand/cast.hpp"
+#include "argand/cg.hpp"
 #include "argand/convert.hpp"
 #include "argand/creation.hpp"
 #include "argand/device.hpp"
