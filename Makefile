@@ -38,14 +38,14 @@ test-interop: module build/interop.stamp
 	PYTHONPATH=$(CURDIR)/python build/interop/bin/python -m pytest -q \
 	  $$(grep -lE 'torch|jax' tests/python/test_*.py)
 
-# mypy needs the module for its stubs. clang-tidy reads each kernel once, as built for AVX2.
+# mypy needs the module for its stubs. The quick preset gives clang-tidy one command per file.
 lint: build/lint.stamp build/test.stamp module
 	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
-	cmake --preset default -B build/lint -DARGAND_TARGETS=avx2 -DARGAND_TESTS=ON >/dev/null
-	@echo $(filter %.cpp,$(CPP_FILES)) | xargs -n 4 -P $$(nproc) $(BIN)/clang-tidy -p build/lint --quiet
+	cmake --preset quick >/dev/null
+	@echo $(filter %.cpp,$(CPP_FILES)) | xargs -n 4 -P $$(nproc) $(BIN)/clang-tidy -p build/quick --quiet
 
 bench: module $(if $(PEERS_PYTHON),,build/peers.stamp)
 	$(BIN)/python benchmarks/run.py --peers $(or $(PEERS_PYTHON),build/peers/bin/python) $(ARGS)
