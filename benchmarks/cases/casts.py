@@ -2,6 +2,7 @@
 
 import ml_dtypes  # noqa: F401
 import numpy as np
+
 from harness import Group
 
 beside_ml_dtypes = Group("Small-float casts beside ml_dtypes", mean=10, worst=10, peers=("numpy",))

@@ -10,8 +10,8 @@ import argand as ag
 UNARY = """negative positive conj abs abs2 angle sign square reciprocal sqrt cis exp expm1 log log1p
 log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh sigmoid sinc log_cosh erf
 floor ceil trunc round isnan isinf isfinite signbit logical_not""".split()
-BINARY = """add subtract multiply multiply_conj divide pow floor_divide remainder complex polar atan2
-hypot logaddexp copysign maximum minimum equal not_equal less less_equal greater greater_equal
+BINARY = """add subtract multiply multiply_conj divide pow floor_divide remainder complex polar
+atan2 hypot logaddexp copysign maximum minimum equal not_equal less less_equal greater greater_equal
 logical_and logical_or logical_xor""".split()
 REDUCTIONS = ["sum", "mean", "prod", "max", "min", "any", "all"]
 

@@ -253,6 +253,23 @@ def test_copies_own_their_values_and_keep_their_class(clone):
     assert (y.labels is x.labels) == (clone is copy.copy)
 
 
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x, 5))])
+def test_a_copy_is_a_leaf_of_its_own(clone):
+    x = ag.asarray([1j, 2]).requires_grad_()
+    y = clone(x)
+    ag.sum(ag.abs2(y)).backward()
+    assert y.grad.tolist() == [2j, 4]
+    assert x.grad is None
+
+
+def test_a_consumers_writes_do_not_reach_the_graph():
+    x = ag.asarray([1j, 2]).requires_grad_()
+    loss = ag.sum(ag.abs2(x))
+    np.from_dlpack(x)[:] = 7
+    loss.backward()
+    assert x.grad.tolist() == [2j, 4]
+
+
 def test_quantised_tensors_pickle():
     q = ag.quantize(sample("complex64"), "nvfp4")
     assert_equal(ag.dequantize(pickle.loads(pickle.dumps(q))), ag.dequantize(q))
