@@ -2,9 +2,10 @@
 
 import argparse
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 import argand as ag
 from argand.cli._text import count_of, print_table
@@ -67,21 +68,28 @@ def _pairs(a: Reader, b: Reader) -> list[tuple[str, StoredTensor | None, StoredT
     return [(name, a.get(name), b.get(name)) for name in sorted({*a, *b})]
 
 
+def _distance(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
+    """|x - y|, but 0 between like infinities or NaNs, and infinite between unlike ones."""
+    # float64 would round large integers.
+    x, y = (v.astype(np.longdouble) if v.dtype.kind in "iu" else v for v in (x, y))
+    distance: NDArray[Any] = np.abs(x - y)
+    unusual = ~np.isfinite(distance)
+    x, y = x[unusual], y[unusual]
+    same_real, same_imag = (
+        (p == q) | (np.isnan(p) & np.isnan(q)) for p, q in ((x.real, y.real), (x.imag, y.imag))
+    )
+    distance[unusual] = np.where(same_real & same_imag, 0, np.inf)
+    return distance
+
+
 @np.errstate(all="ignore")
 def _compare(name: str, a: StoredTensor, b: StoredTensor, atol: float, rtol: float) -> Row:
     errors, references = SumOfSquares(), SumOfSquares()
     largest = 0.0
     outside = 0
     for box in boxes(a.shape, a.column_major, b.column_major):
-        x, y = widened(a[box]), widened(b[box])
-        # float64 would round large integers.
-        x, y = (v.astype(np.longdouble) if v.dtype.kind in "iu" else v for v in (x, y))
-        same_real, same_imag = (
-            (p == q) | (np.isnan(p) & np.isnan(q)) for p, q in ((x.real, y.real), (x.imag, y.imag))
-        )
-        error = np.where(same_real & same_imag, 0, np.abs(x - y))
-        error[np.isnan(error)] = np.inf
-        size = np.abs(y)
+        x, y = (widened(ag.ascontiguousarray(tensor[box])) for tensor in (a, b))
+        error, size = _distance(x, y), np.abs(y if y.dtype.kind == "c" else y.astype(float))
         outside += int(np.count_nonzero((error > atol + rtol * size) | np.isinf(error)))
         largest = max(largest, float(error.max()))
         errors.add(error[np.isfinite(error)])
