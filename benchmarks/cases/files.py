@@ -29,7 +29,7 @@ def official_file(lib, model):
 
 
 def first_and_last(tensors):
-    return [tensors[min(tensors)], tensors[max(tensors)]]
+    return [tensors[f"model.layers.{i}.weight"] for i in (0, len(tensors) - 1)]
 
 
 @loading.case(**MODELS)

@@ -9,8 +9,13 @@ Contents::Contents(std::string name, Sources sources, std::vector<StoredTensor> 
     : name_(std::move(name)),
       sources_(std::move(sources)),
       tensors_(std::move(tensors)),
-      metadata_(std::move(metadata)) {
-  index_names();
+      metadata_(std::move(metadata)),
+      by_name_(std::bit_ceil(2 * tensors_.size())) {
+  for (const StoredTensor& tensor : tensors_) {
+    if (std::exchange(by_name_[slot_of(tensor.name)], &tensor) != nullptr) {
+      fail(name_, "it has duplicate tensors named ", cited(tensor.name));
+    }
+  }
 }
 
 Contents::Contents(std::unique_ptr<Source> source, std::vector<StoredTensor> tensors,
@@ -19,13 +24,11 @@ Contents::Contents(std::unique_ptr<Source> source, std::vector<StoredTensor> ten
   sources_.push_back(std::move(source));
 }
 
-void Contents::index_names() {
-  by_name_.reserve(tensors_.size());
-  for (const StoredTensor& tensor : tensors_) {
-    if (!by_name_.emplace(tensor.name, &tensor).second) {
-      fail(name_, "it has duplicate tensors named ", cited(tensor.name));
-    }
-  }
+std::size_t Contents::slot_of(std::string_view name) const {
+  const std::size_t mask = by_name_.size() - 1;
+  std::size_t slot = std::hash<std::string_view>{}(name)&mask;
+  while (by_name_[slot] != nullptr && by_name_[slot]->name != name) slot = (slot + 1) & mask;
+  return slot;
 }
 
 const StoredTensor& Contents::find(std::optional<std::string_view> name) const {
@@ -35,9 +38,9 @@ const StoredTensor& Contents::find(std::optional<std::string_view> name) const {
     }
     return tensors_.front();
   }
-  const auto entry = by_name_.find(*name);
-  if (entry == by_name_.end()) fail(name_, "it has no tensor named ", cited(*name));
-  return *entry->second;
+  const StoredTensor* tensor = by_name_[slot_of(*name)];
+  if (tensor == nullptr) fail(name_, "it has no tensor named ", cited(*name));
+  return *tensor;
 }
 
 }  // namespace argand::io

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "argand/io.hpp"
@@ -80,13 +79,15 @@ class Contents {
   const StoredTensor& find(std::optional<std::string_view> name) const;
 
  private:
-  void index_names();
+  /// Where in `by_name_` the tensor is, or would go.
+  std::size_t slot_of(std::string_view name) const;
 
   std::string name_;
   Sources sources_;
   std::vector<StoredTensor> tensors_;
   Metadata metadata_;
-  std::unordered_map<std::string_view, const StoredTensor*> by_name_;
+  /// An open-addressed table: a node for each name would cost a tenth of loading small tensors.
+  std::vector<const StoredTensor*> by_name_;
 };
 
 }  // namespace argand::io

@@ -11,6 +11,7 @@ from argand.cli._text import printable
 from argand.io import Reader, StoredTensor
 
 _MAX_PIXELS = 1 << 26
+_MAX_TILES = 10_000
 _NAMES_LISTED = 8
 
 
@@ -66,6 +67,8 @@ def run(arguments: argparse.Namespace) -> None:
         planes = ag.reshape(planes, tuple(length for length in selected if length > 1))
     if source.suffix.lower() in (".cfl", ".hdr", ".mat") or Path(f"{source}.hdr").exists():
         planes = ag.moveaxis(planes, (0, 1), (-2, -1))
+    if (tiles := math.prod(planes.shape[:-2])) > _MAX_TILES:
+        raise ValueError(f"{source}: {tiles:,} tiles are too many to see; --index chooses a part")
     image = picture.render(planes, arguments.mode, decibels=arguments.decibels)
     picture.save_png(output, image)
     print(printable(f"{output}: {image.width} x {image.height} pixels"))
