@@ -69,7 +69,7 @@ def save(
     tensors: object,
     *,
     metadata: Mapping[str, str] | None = None,
-    max_shard_size: int | str | None = None,
+    max_shard_size: float | str | None = None,
 ) -> None:
     """Saves a tensor or a mapping of them, in the format of the path's extension.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import os
 import re
 from collections.abc import Mapping
@@ -53,13 +52,13 @@ def checked_metadata(metadata: Mapping[str, str] | None) -> dict[str, str] | Non
     return dict(metadata)
 
 
-def parse_size(size: int | str | None) -> int | None:
+def parse_size(size: float | str | None) -> int | None:
     """Bytes, from a number or from text such as "500MB" or "2GiB"."""
     if not isinstance(size, str):
-        return None if size is None else operator.index(size)
+        return None if size is None else int(min(size, 2**62))
     match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) *(?:([KMGT])(I?))?B?", size.strip().upper())
     if not match:
         raise ValueError(f"a size is written as in 500MB or 2GiB, not {size!r}")
     number, prefix, binary = match.groups()
     power = "KMGT".index(prefix) + 1 if prefix else 0
-    return min(int(Decimal(number) * (1024 if binary else 1000) ** power), 2**62)
+    return parse_size(int(Decimal(number) * (1024 if binary else 1000) ** power))

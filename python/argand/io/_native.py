@@ -46,9 +46,11 @@ class Writer:
         layout: Mapping[str, tuple[Sequence[int], ag.DType | str]],
         *,
         metadata: Mapping[str, str] | None = None,
-        max_shard_size: int | str | None = None,
+        max_shard_size: float | str | None = None,
     ) -> None:
         self.path = os.fspath(path)
+        if native.format_of(path) == "unknown":
+            raise ValueError(f"{self.path}: a Writer makes only .safetensors, .npy and .cfl files")
         self._lock = threading.Lock()
         self._writer: native.Writer | None = native.Writer(
             path,

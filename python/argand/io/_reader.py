@@ -24,6 +24,13 @@ class Options(NamedTuple):
     device: str | None
     mmap: bool
 
+    def overridden(self, dtype: ag.DType | str | None, device: str | None) -> Options:
+        # Making a tensor checks both, and resolves a dtype's name.
+        example = ag.empty(0, dtype, device=device)
+        return Options(
+            self.dtype if dtype is None else example.dtype, device or self.device, self.mmap
+        )
+
 
 class OpenFile(abc.ABC):
     """What a format provides."""
@@ -92,7 +99,7 @@ class Reader(Mapping[str, StoredTensor]):
         #: False for .npy and .cfl, whose one tensor goes by the name "data".
         self.has_names = file.has_names
         self._file: OpenFile | None = file
-        self._options = Options(_resolve(dtype), device, mmap)
+        self._options = Options(None, None, mmap).overridden(dtype, device)
 
     def read(
         self,
@@ -104,11 +111,7 @@ class Reader(Mapping[str, StoredTensor]):
     ) -> ag.Tensor:
         """Reads what integers, slices, `...` and `None` select, converted to `dtype`."""
         slices, rest = _split_index(self[name], index)
-        defaults = self._options
-        options = Options(
-            _resolve(dtype) or defaults.dtype, device or defaults.device, defaults.mmap
-        )
-        tensor = self._open_file().read(name, slices, options)
+        tensor = self._open_file().read(name, slices, self._options.overridden(dtype, device))
         return tensor if all(item == slice(None) for item in rest) else tensor[rest]
 
     def read_all(self) -> dict[str, ag.Tensor]:
@@ -149,11 +152,6 @@ class Reader(Mapping[str, StoredTensor]):
         if self._file is None:
             raise ValueError(f"{self.path}: it has been closed")
         return self._file
-
-
-def _resolve(dtype: ag.DType | str | None) -> ag.DType | None:
-    """The dtype that a name or a NumPy type stands for."""
-    return None if dtype is None else ag.empty(0, dtype).dtype
 
 
 def _is_integer(item: object) -> bool:
