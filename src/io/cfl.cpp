@@ -119,7 +119,7 @@ SavePlan plan_cfl(const fs::path& path, const TensorInfo& tensor) {
   for (const std::int64_t length : tensor.shape.empty() ? Shape{1} : tensor.shape) {
     text += concat(length, " ");
   }
-  text += "\n";
+  text += '\n';
   // With the name first, readers that know only the dimensions fail, and so never mix files.
   const auto redirect = [text](const std::vector<std::string>& names) {
     return concat("# Data\n", names.front(), "\n", text);

@@ -59,7 +59,7 @@ Tensor borrow(const StoredTensor& tensor, std::byte* data, std::shared_ptr<void>
 template <class Word>
 void swap_bytes(std::byte* data, std::int64_t bytes, Word (*swap)(Word)) {
   auto* words = reinterpret_cast<Word*>(data);
-  std::transform(words, words + bytes / sizeof(Word), words, swap);
+  std::transform(words, reinterpret_cast<Word*>(data + bytes), words, swap);
 }
 
 /// Puts values into this machine's byte order, and makes booleans 0 or 1.

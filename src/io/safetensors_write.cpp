@@ -94,7 +94,7 @@ FileLayout plan_safetensors(std::string_view subject, std::span<const TensorInfo
     tensor.offset = std::exchange(end, end + bytes);
     add_member(json, subject, tensor.name, describe(subject, tensor));
   }
-  json += "}";
+  json += '}';
   const std::int64_t length = round_up(std::ssize(json), 8);
   if (length > max_header_bytes) {
     fail(subject, "its header would take ", length, " bytes, more than the limit of ",

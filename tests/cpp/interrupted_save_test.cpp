@@ -20,7 +20,7 @@ int syncs_before_fault = -1;
 
 // Every step of a save lies between two calls of this, which takes the C library's place.
 extern "C" int fsync(int /*descriptor*/) {
-  if (syncs_before_fault < 0 || syncs_before_fault-- > 0) return 0;
+  if (syncs_before_fault-- != 0) return 0;
   if (fault == Fault::kill) _exit(1);
   errno = EIO;
   return -1;
