@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import argand as ag
 import numpy as np
 import pytest
 from test_accuracy import (
@@ -285,3 +286,20 @@ def test_result_does_not_depend_on_position_or_neighbours(name, arity, dtype):
     order = np.random.default_rng(9).permutation(len(operands[0]))
     shuffled = [x[order] for x in operands]
     assert_matches(run(name, *shuffled), run(name, *operands)[order], shuffled)
+
+
+@pytest.mark.parametrize("dtype", COMPLEX_DTYPES)
+@pytest.mark.parametrize("name", ["exp", "sqrt", "abs", "add", "multiply", "divide", "pow"])
+def test_result_does_not_depend_on_the_tile_layout(name, dtype):
+    """Inside a fused chain, operands and results have their real and imaginary parts split."""
+    arity = 1 if name in UNARY else 2
+    operands = [np.random.default_rng(i).permutation(assorted(dtype, i)) for i in range(arity)]
+    expected = run(name, *operands)
+    for split in itertools.product([False, True], repeat=arity + 1):
+        tensors = [ag.asarray(x, copy=True) for x in operands]
+        with ag.fuse():
+            result = getattr(ag, name)(
+                *(ag.conj(ag.conj(x)) if s else x for x, s in zip(tensors, split))
+            )
+            result = ag.conj(ag.conj(result)) if split[-1] else result
+        assert_matches(np.asarray(result), expected, operands)

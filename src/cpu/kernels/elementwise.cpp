@@ -7,6 +7,11 @@
 #include <type_traits>
 #include <utility>
 
+#ifdef __clang__
+#pragma clang diagnostic ignored \
+    "-Wpass-failed"  // Powers and 64-bit division cannot be vectorised.
+#endif
+
 namespace argand::cpu::ARGAND_TARGET {
 namespace {
 

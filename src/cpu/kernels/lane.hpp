@@ -9,6 +9,7 @@
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 #include <xsimd/xsimd.hpp>
 #pragma GCC diagnostic pop
@@ -92,7 +93,6 @@ struct Lane {
   ARGAND_LANE_OPERATOR(Lane, Lane, +)
   ARGAND_LANE_OPERATOR(Lane, Lane, -)
   ARGAND_LANE_OPERATOR(Lane, Lane, *)
-  ARGAND_LANE_OPERATOR(Lane, Lane, /)
   ARGAND_LANE_OPERATOR(Mask, Lane, ==)
   ARGAND_LANE_OPERATOR(Mask, Lane, !=)
   ARGAND_LANE_OPERATOR(Mask, Lane, <)
@@ -142,7 +142,18 @@ struct Lane {
   ARGAND_INLINE friend Lane lesser(Lane a, Lane b) { return select(a < b, a, b); }
   ARGAND_INLINE friend Lane greater_of(Lane a, Lane b) { return select(a > b, a, b); }
 #endif
-  ARGAND_INLINE friend Lane square_root(Lane x) { return Lane(xsimd::sqrt(x.part[I])...); }
+
+  // On NEON, xsimd only estimates the quotient and the square root of floats.
+  ARGAND_INLINE friend Lane operator/(Lane a, Lane b) {
+    return Lane(Vector(a.part[I].data / b.part[I].data)...);
+  }
+  ARGAND_INLINE friend Lane square_root(Lane x) {
+#ifdef __aarch64__
+    if constexpr (sizeof(T) == 4) return Lane(Vector(vsqrtq_f32(x.part[I].data))...);
+#endif
+    return Lane(xsimd::sqrt(x.part[I])...);
+  }
+
   ARGAND_INLINE friend Lane round_down(Lane x) { return Lane(xsimd::floor(x.part[I])...); }
   ARGAND_INLINE friend Lane round_up(Lane x) { return Lane(xsimd::ceil(x.part[I])...); }
   ARGAND_INLINE friend Lane round_even(Lane x) { return Lane(xsimd::nearbyint(x.part[I])...); }
