@@ -9,18 +9,24 @@
 namespace argand::cpu::fft {
 namespace {
 
-/// What each method would cost for a complex transform.
-template <class T>
-struct Estimate {
-  explicit Estimate(const Transform& transform) {
-    Planner planner = planner_for<T>();
-    group_cycles = planner.lane_recipe(transform.length).cycles;
-    line_cycles = planner.line_recipe(transform).cycles;
-  }
-  std::int64_t bytes() const { return sizeof(Estimate); }
+/// For an element to be copied in and out, and for a slot to be transposed in and out.
+constexpr double staging_cycles = 5;
+constexpr double transposing_cycles = 6;
+/// A thread's work area may exceed this only where it is a small part of the array.
+constexpr std::int64_t small_work_area = 2200 << 10;
 
-  double group_cycles;
-  double line_cycles;
+/// How each method would do a complex transform.
+template <class T>
+struct Recipes {
+  explicit Recipes(const Transform& transform) {
+    Planner planner = planner_for<T>();
+    lane = planner.lane_recipe(transform.length);
+    line = planner.line_recipe(transform);
+  }
+  std::int64_t bytes() const { return sizeof(Recipes); }
+
+  LaneRecipe lane;
+  LineRecipe line;
 };
 
 template <class T>
@@ -52,18 +58,19 @@ AxisPlan<T>::AxisPlan(const Transform& transform, int axis, std::int64_t lines, 
   const bool comes_out_doubled = transform.is_halved() && transform.form == FftForm::from_real;
   scale_ = static_cast<T>(comes_out_doubled ? scale / 2 : scale);
 
-  // For an element to be copied in and out, and for a slot to be transposed in and out.
-  constexpr double staging_cycles = 5;
-  constexpr double transposing_cycles = 6;
-  const auto estimate = cached<Estimate<T>>(transform.core());
+  const auto recipes = cached<Recipes<T>>(transform.core());
+  const std::int64_t length = transform.complex_length();
   const bool staged = !contiguous || (transform.form != FftForm::complex && !transform.is_halved());
-  line_cycles_ =
-      estimate->line_cycles + (staged ? staging_cycles * static_cast<double>(transform.length) : 0);
-  const double by_line = line_cycles_ * static_cast<double>(lines);
-  const double transposing =
-      contiguous ? transposing_cycles * static_cast<double>(transform.complex_length()) : 0;
-  const double in_lanes = (estimate->group_cycles + transposing) *
-                          static_cast<double>(ceil_div(lines, active_kernels<T>().lanes));
+  line_cycles_ = recipes->line.cycles + (staged ? staging_cycles * transform.length : 0);
+  const double by_line = line_cycles_ * lines;
+
+  const int lanes = active_kernels<T>().lanes;
+  const std::int64_t area = recipes->lane.slots() * lanes;
+  const bool area_is_small =
+      area * 2 * std::int64_t{sizeof(T)} <= small_work_area || 8 * area <= length * lines;
+  const double group_cycles = recipes->lane.cycles + (contiguous ? transposing_cycles * length : 0);
+  const double in_lanes = area_is_small ? group_cycles * ceil_div(lines, lanes) : impossible;
+
   cycles_ = std::min(by_line, in_lanes);
   if (in_lanes <= by_line) {
     lane_plan_ = cached<LanePlan<T>>(transform);

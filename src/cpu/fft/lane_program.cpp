@@ -6,11 +6,11 @@
 
 #include "cpu/fft/recipe.hpp"
 #include "cpu/fft/roots.hpp"
+#include "cpu/fft/slots.hpp"
 
 namespace argand::cpu::fft {
 namespace {
 
-using Slots = Table<Slot>;
 using Values = std::vector<std::complex<double>>;
 
 /// The slot of each element of a forward DFT, before and after its steps.
@@ -18,30 +18,6 @@ struct Placement {
   Slots input;
   Slots output;
 };
-
-/// Entry i is entry `direction * (i - origin)` of `slots`, cyclically.
-Slots rotated(const Slots& slots, std::int64_t origin, int direction = 1) {
-  Slots result(slots.size());
-  const std::int64_t n = std::ssize(slots);
-  for (std::int64_t i = 0; i < n; ++i) result[i] = slots[wrap(direction * (i - origin), n)];
-  return result;
-}
-
-/// The vectors that hold the slots' real parts (0), or their imaginary parts (1).
-Slots parts(Slots slots, int part) {
-  for (Slot& slot : slots) slot = 2 * slot + part;
-  return slots;
-}
-
-Slots both_parts(const Slots& slots) {
-  Slots vectors(2 * slots.size());
-  for (Slot i = 0; i < std::ssize(vectors); ++i) vectors[i] = 2 * slots[i / 2] + i % 2;
-  return vectors;
-}
-
-Slots slice(const Slots& slots, std::int64_t begin, std::int64_t end) {
-  return {slots.begin() + begin, slots.begin() + end};
-}
 
 /// The powers of a generator of the integers modulo `prime`.
 std::vector<std::int64_t> generator_powers(std::int64_t prime) {

@@ -8,6 +8,7 @@
 namespace argand::cpu::fft {
 namespace {
 
+/// Offsets into a work area must fit 32 bits.
 constexpr std::int64_t longest_in_lanes = 1 << 20;
 /// In bytes. A larger line overflows the cache, and is worth sharing among threads.
 constexpr std::int64_t largest_register_fold = 256 << 10;
@@ -76,8 +77,8 @@ std::vector<int> Planner::radices(std::int64_t length) {
   // A stride can land every leg of the first or last step in one cache set. That hurts stores most,
   // until lines are so long that the loads come from memory.
   std::ranges::sort(radices);
-  if (short_line)
-    std::reverse(radices.begin(), std::ranges::upper_bound(radices, largest_unrolled_radix));
+  const auto looped = std::ranges::upper_bound(radices, largest_unrolled_radix);
+  if (short_line) std::reverse(radices.begin(), looped);
   return radices;
 }
 

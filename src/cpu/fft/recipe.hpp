@@ -22,6 +22,9 @@ struct LaneRecipe {
   /// The length itself, or that of the convolution which replaces it.
   std::int64_t inner_length = 0;
   double cycles = impossible;  ///< For a group of lines.
+
+  /// About how many the work area has. A convolution has two transforms.
+  std::int64_t slots() const { return (method == Method::cooley_tukey ? 1 : 2) * inner_length; }
 };
 
 /// For a line that is folded into a matrix, whose columns and then rows go one to a lane.
