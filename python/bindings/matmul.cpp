@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "argand/cast.hpp"
+#include "argand/matmul_quantized.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
 
@@ -11,6 +12,7 @@ namespace argand::python {
 namespace {
 
 using Self = const Tensor&;
+using Weights = const QuantizedTensor&;
 
 Tensor tensordot_over(Self x1, Self x2, nb::handle axes) {
   if (std::int64_t count = 0; nb::try_cast(axes, count)) return tensordot(x1, x2, count);
@@ -75,10 +77,15 @@ Self matmul_in_place(Self x1, Self x2) {
 
 ARGAND_BINDINGS(module, tensor) {
   constexpr auto matmul_of = nb::overload_cast<Self, Self>(&matmul);
+  constexpr auto times_weights = nb::overload_cast<Self, Weights, bool>(&matmul);
+  constexpr auto weights_times = nb::overload_cast<Weights, Self>(&matmul);
   for (nb::module_ scope : {module, submodule(module, "linalg")}) {
     scope
         .def("matmul", matmul_of, "x1"_a, "x2"_a,
              "The product of the matrices in the last two axes. The others broadcast.")
+        .def("matmul", times_weights, "x1"_a, "x2"_a, nb::kw_only(), "transpose"_a = false,
+             "With quantised weights on the right, or with their transpose.")
+        .def("matmul", weights_times, "x1"_a, "x2"_a, "With quantised weights on the left.")
         .def("vecdot", &vecdot, "x1"_a, "x2"_a, nb::kw_only(), "axis"_a = -1,
              "The sum of conj(x1) * x2 along an axis.")
         .def("tensordot", &tensordot_over, "x1"_a, "x2"_a, "axes"_a = 2,
@@ -94,6 +101,12 @@ ARGAND_BINDINGS(module, tensor) {
   tensor.def("__matmul__", matmul_of, nb::is_operator())
       .def(
           "__rmatmul__", [](Self x2, Self x1) { return matmul(x1, x2); }, nb::is_operator())
+      .def(
+          "__matmul__", [](Self x, Weights weights) { return matmul(x, weights); },
+          nb::is_operator())
+      .def(
+          "__rmatmul__", [](Self x, Weights weights) { return matmul(weights, x); },
+          nb::is_operator())
       .def("__imatmul__", &matmul_in_place, nb::is_operator(), nb::rv_policy::none)
       .def("dot", &dot, "other"_a);
 }

@@ -312,3 +312,30 @@ def test_bad_equations(equation, shapes, message):
 def test_shapes_that_do_not_match(function, left, right):
     with pytest.raises(ValueError, match=f"^{function.__name__}: .*shape"):
         function(ag.ones(left), ag.ones(right))
+
+
+@pytest.mark.parametrize(
+    "dtypes", [("float32", "float32"), ("complex64", "float32"), ("float32", "complex128")]
+)
+@pytest.mark.parametrize(
+    ("shape", "batch"), [((700, 256), ()), ((3, 1, 40, 64), (2,)), ((0, 32), ())]
+)
+def test_quantised_weights(rng, dtypes, shape, batch):
+    weights = ag.quantize(ag.asarray(random_array(rng, shape, dtypes[0])), "mxfp4")
+    w = np.asarray(ag.dequantize(weights))
+    rows, columns = (random_array(rng, (*batch, 5, length), dtypes[1]) for length in shape[-2:])
+    assert_product(ag.asarray(rows) @ weights, np.matmul, rows, w)
+    assert_product(ag.matmul(columns, weights, transpose=True), np.matmul, columns, w.mT)
+    assert_product(weights @ ag.asarray(columns).mT, np.matmul, w, columns.mT)
+    vector = random_array(rng, shape[-1:], dtypes[1])
+    assert_product(ag.matmul(weights, vector), np.matmul, w, vector)
+    with pytest.raises(ValueError, match="do not match"):
+        ag.matmul(ag.ones(7), weights)
+
+
+def test_quantised_weights_are_not_expanded_whole():
+    weights = ag.quantize(ag.ones((2048, 1024), ag.float32), "mxfp8")
+    before = ag.memory_stats().in_use
+    ag.reset_peak_memory()
+    weights @ ag.ones(1024, ag.float32)
+    assert ag.memory_stats().peak - before < weights.nbytes

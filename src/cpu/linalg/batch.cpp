@@ -157,15 +157,19 @@ void copy_matrix(const Stack& to, const Stack& from, std::int64_t size) {
   // A transposing copy goes by blocks that stay in the cache.
   constexpr std::int64_t side = 32;
   const std::int64_t width = source.column_step == size ? target.columns : 4 * side;
-  const std::int64_t height = source.column_step == size ? target.rows : side;
-  for (std::int64_t i = 0; i < target.rows; i += height) {
-    for (std::int64_t j = 0; j < target.columns; j += width) {
-      copy_plane(target.at(i, j), source.at(i, j),
-                 {std::min(height, target.rows - i), target.row_step, source.row_step},
-                 {std::min(width, target.columns - j), target.column_step, source.column_step},
-                 size);
+  const auto copy_bands = [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin * side; i < end * side; i += side) {
+      for (std::int64_t j = 0; j < target.columns; j += width) {
+        copy_plane(target.at(i, j), source.at(i, j),
+                   {std::min(side, target.rows - i), target.row_step, source.row_step},
+                   {std::min(width, target.columns - j), target.column_step, source.column_step},
+                   size);
+      }
     }
-  }
+  };
+  if (target.rows <= side) return copy_bands(0, 1);
+  parallel_for(ceil_div(target.rows, side), ceil_div(4 * thread_work, side * target.columns * size),
+               copy_bands);
 }
 
 void conjugate_matrix(const Stack& matrix, DType dtype) {

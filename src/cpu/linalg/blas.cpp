@@ -3,11 +3,9 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include <algorithm>
 #include <climits>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <shared_mutex>
 #include <thread>
 #include <vector>
@@ -95,59 +93,6 @@ class Library {
   int programs_threads_ = 1;
 };
 
-/// Sizes are cut to this, so that they fit 32 bits.
-constexpr std::int64_t longest = std::int64_t{1} << 30;
-
-bool is_column_major(const Stack& matrix, std::int64_t size) {
-  return (matrix.row_step == size || matrix.rows == 1) &&
-         (matrix.columns == 1 ||
-          (matrix.column_step >= matrix.rows * size && matrix.column_step <= longest));
-}
-
-bool is_readable(const Stack& matrix, std::int64_t size) {
-  return is_column_major(matrix, size) || is_column_major(matrix.transposed(), size);
-}
-
-/// An operand as BLAS takes it: column-major with flags. Other strides cost a copy.
-struct Operand {
-  Operand(const Stack& matrix, bool conjugated, DType dtype)
-      : stored(matrix), conjugate(conjugated && is_complex(dtype)) {
-    const std::int64_t size = itemsize(dtype);
-    transpose =
-        !is_column_major(matrix, size) &&
-        (is_readable(matrix, size) || std::abs(matrix.column_step) < std::abs(matrix.row_step));
-    if (transpose) stored = matrix.transposed();
-    if (!is_column_major(stored, size)) stored = copy.emplace(stored, dtype);
-    lead = stored.columns == 1 ? stored.rows : leading(stored, dtype);
-  }
-
-  /// 'R', for a conjugate alone, is OpenBLAS's extension.
-  char option() const { return "NTRC"[transpose + 2 * conjugate]; }
-
-  Stack stored;
-  std::optional<Matrix> copy;
-  std::int64_t lead;
-  bool transpose;
-  bool conjugate;
-};
-
-/// y = alpha a x + beta y, for columns `x` and `y`.
-void multiply_vector(DType dtype, int alpha, const Term& a, const Term& x, int beta,
-                     const Stack& y) {
-  static const Routine gemv("gemv");
-  const Operand matrix(a.matrix, a.conjugate, dtype);
-  const Matrix vector(x.matrix, dtype);
-  if (x.conjugate) conjugate_matrix(vector, dtype);
-  gemv(dtype, matrix.option(), matrix.stored.rows, matrix.stored.columns, constant(dtype, alpha),
-       matrix.stored.data, matrix.lead, vector.data, 1, constant(dtype, beta), y.data,
-       y.row_step / itemsize(dtype));
-}
-
-/// The inner length of one call. It bounds a copy, if one is needed.
-std::int64_t depth_for(const Stack& a, const Stack& b, DType dtype) {
-  return is_readable(a, itemsize(dtype)) && is_readable(b, itemsize(dtype)) ? longest : 512;
-}
-
 }  // namespace
 
 Session::Session(Threads threads) : threads_(num_threads() > 1 ? threads : Threads::caller) {
@@ -189,44 +134,6 @@ Matrix::Matrix(std::int64_t height, std::int64_t width, DType dtype)
 
 Matrix::Matrix(const Stack& source, DType dtype) : Matrix(source.rows, source.columns, dtype) {
   copy_matrix(*this, source, itemsize(dtype));
-}
-
-void multiply(DType dtype, int alpha, const Term& a, const Term& b, int beta, const Stack& c) {
-  static const Routine gemm("gemm");
-  const std::int64_t inner = a.matrix.columns;
-  const std::int64_t depth = depth_for(a.matrix, b.matrix, dtype);
-  for (std::int64_t k = 0; k < inner; k += depth, beta = 1) {
-    const Stack left = a.matrix.column_range(k, std::min(depth, inner - k));
-    const Stack right = b.matrix.row_range(k, left.columns);
-    if (c.columns == 1) {
-      multiply_vector(dtype, alpha, {left, a.conjugate}, {right, b.conjugate}, beta, c);
-    } else if (c.rows == 1) {
-      multiply_vector(dtype, alpha, {right.transposed(), b.conjugate},
-                      {left.transposed(), a.conjugate}, beta, c.transposed());
-    } else {
-      const Operand x(left, a.conjugate, dtype);
-      const Operand y(right, b.conjugate, dtype);
-      gemm(dtype, x.option(), y.option(), c.rows, c.columns, left.columns, constant(dtype, alpha),
-           x.stored.data, x.lead, y.stored.data, y.lead, constant(dtype, beta), c.data,
-           leading(c, dtype));
-    }
-  }
-}
-
-void multiply_by_adjoint(DType dtype, int alpha, const Term& a, int beta, const Stack& c) {
-  static const Routine herk("syrk", "herk");
-  const std::int64_t inner = a.matrix.columns;
-  const std::int64_t depth = depth_for(a.matrix, a.matrix, dtype);
-  for (std::int64_t k = 0; k < inner; k += depth, beta = 1) {
-    const Stack part = a.matrix.column_range(k, std::min(depth, inner - k));
-    const Operand x(part, a.conjugate, dtype);
-    // The routine ties conjugation to transposition. The other pairings conjugate the result.
-    const bool flipped = is_complex(dtype) && x.transpose != x.conjugate;
-    if (flipped && beta != 0) conjugate_matrix(c, dtype);
-    herk(dtype, 'L', x.transpose ? 'C' : 'N', c.rows, part.columns, constant(dtype, alpha),
-         x.stored.data, x.lead, constant(dtype, beta), c.data, leading(c, dtype));
-    if (flipped) conjugate_matrix(c, dtype);
-  }
 }
 
 }  // namespace argand::cpu::blas

@@ -10,6 +10,7 @@
 #include "core/allocator.hpp"
 #include "core/host_lock.hpp"
 #include "cpu/linalg/stack.hpp"
+#include "engine/factorisation.hpp"
 
 // OpenBLAS, opened on first use and called through its Fortran interface.
 
@@ -83,9 +84,11 @@ class Routine {
 /// -1, 0 or 1 in `dtype`, or in its real type.
 const void* constant(DType dtype, int value);
 
+bool is_column_major(const Stack& matrix, DType dtype);
+
 /// A column-major matrix's leading dimension.
 inline std::int64_t leading(const Stack& matrix, DType dtype) {
-  return matrix.column_step / itemsize(dtype);
+  return matrix.columns == 1 ? matrix.rows : matrix.column_step / itemsize(dtype);
 }
 
 /// An uninitialised column-major matrix that owns its memory.
@@ -99,15 +102,21 @@ class Matrix : public Stack {
   Buffer memory_;
 };
 
-/// c = alpha a b + beta c on the calling thread, for a column-major `c` and operands of any
-/// strides. `alpha` and `beta` are -1, 0 or 1.
 struct Term {
   Stack matrix;
   bool conjugate = false;
 };
+
+// These run on the calling thread. What they read may have any strides, and what they write is row-
+// or column-major. `alpha` and `beta` are -1, 0 or 1.
+
+/// c = alpha a b + beta c.
 void multiply(DType dtype, int alpha, const Term& a, const Term& b, int beta, const Stack& c);
 
-/// The same for b = adjoint(a), and only the lower triangle of `c`.
+/// The same for b = adjoint(a), in the lower triangle of `c`. The other may be conjugated.
 void multiply_by_adjoint(DType dtype, int alpha, const Term& a, int beta, const Stack& c);
+
+/// Overwrites `x` with the solution for a triangle of `a`.
+void solve_triangular(DType dtype, const Term& a, engine::Triangle triangle, const Stack& x);
 
 }  // namespace argand::cpu::blas

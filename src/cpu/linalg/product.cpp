@@ -172,11 +172,10 @@ class Multiplication {
     return std::clamp<std::int64_t>(cost() / thread_work, 1, even);
   }
 
-  /// BLAS is column-major, so it is given the transposed product.
   void call_blas(const Products& p) const {
     for (std::int64_t i = 0; i < p.count; ++i) {
-      blas::multiply(dtype_, 1, {p.b.from(i).transposed(), p.conjugate_b},
-                     {p.a.from(i).transposed(), p.conjugate_a}, 0, p.c.from(i).transposed());
+      blas::multiply(dtype_, 1, {p.a.from(i), p.conjugate_a}, {p.b.from(i), p.conjugate_b}, 0,
+                     p.c.from(i));
     }
   }
 

@@ -1,5 +1,6 @@
 #include "ops/linalg/contraction.hpp"
 
+#include <array>
 #include <initializer_list>
 
 #include "argand/cast.hpp"
@@ -7,6 +8,7 @@
 #include "argand/fuse.hpp"
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/access.hpp"
@@ -238,9 +240,26 @@ Tensor arranged(const Tensor& x, const Dims& labels, const Dims& wanted) {
 }
 
 Tensor contract(std::string_view op, const Labelled& a, const Labelled& b, const Dims& output) {
-  const Labelled left{a.factor.folded(), a.labels};
-  const Labelled right{b.factor.folded(), b.labels};
-  return Contraction(op, left, right, output).run();
+  const auto compute = [&] {
+    return Contraction(op, {a.factor.folded(), a.labels}, {b.factor.folded(), b.labels}, output)
+        .run();
+  };
+  const Tensor& x = a.factor.tensor;
+  const Tensor& y = b.factor.tensor;
+  if (!autograd::records({x, y})) return compute();
+  Tensor result = unrecorded(compute);
+  const auto rule =
+      [op, output, labels = std::array{a.labels, b.labels},
+       conjugate = std::array{a.factor.conjugate, b.factor.conjugate}](autograd::Backward& pass) {
+        for (const int i : {0, 1}) {
+          if (!pass.needs(i)) continue;
+          const Labelled other{{pass.saved(1 - i), conjugate[0] == conjugate[1]}, labels[1 - i]};
+          pass.give(i, contract(op, {{pass.grad(), conjugate[i]}, output}, other, labels[i]));
+        }
+      };
+  autograd::record(op, {x, y}, {result},
+                   {autograd::if_needed_by(y, x), autograd::if_needed_by(x, y)}, rule);
+  return result;
 }
 
 }  // namespace argand

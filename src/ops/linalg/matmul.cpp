@@ -2,6 +2,7 @@
 
 #include "argand/elementwise.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "ops/linalg/contraction.hpp"
@@ -54,7 +55,40 @@ Tensor contract_axes(std::string_view op, const Tensor& x1, const Tensor& x2, co
 }  // namespace
 
 Tensor product(const Factor& a, const Factor& b) {
-  return compute_product("matmul", a.folded(), b.folded());
+  const auto compute = [&] { return compute_product("matmul", a.folded(), b.folded()); };
+  if (!autograd::records({a.tensor, b.tensor})) return compute();
+  Tensor c = unrecorded(compute);
+  const auto rule = [left = a.conjugate, right = b.conjugate](autograd::Backward& pass) {
+    if (pass.needs(0)) {
+      const Factor other(matrix_transpose(pass.saved(1)), left == right);
+      pass.give(0, product_summed_to(pass.shape(0), {pass.grad(), left}, other));
+    }
+    if (pass.needs(1)) {
+      const Factor other(matrix_transpose(pass.saved(0)), left == right);
+      pass.give(1, product_summed_to(pass.shape(1), other, {pass.grad(), right}));
+    }
+  };
+  using autograd::if_needed_by;
+  autograd::record("matmul", {a.tensor, b.tensor}, {c},
+                   {if_needed_by(b.tensor, a.tensor), if_needed_by(a.tensor, b.tensor)}, rule);
+  return c;
+}
+
+Tensor product_summed_to(const Shape& shape, const Factor& a, const Factor& b) {
+  const auto is_within = [&](const Shape& operand) {
+    return broadcasts_to(Shape(operand.begin(), operand.end() - 2),
+                         Shape(shape.begin(), shape.end() - 2));
+  };
+  if (is_within(a.tensor.shape()) && is_within(b.tensor.shape())) return product(a, b);
+  Dims output;
+  for (int axis = 0; axis + 2 < shape.size(); ++axis) {
+    if (shape[axis] != 1) output.push_back(axis - shape.size());
+  }
+  output.push_back(0);
+  output.push_back(2);
+  return reshape(
+      contract("matmul", without_unit_axes(a, {0, 1}), without_unit_axes(b, {1, 2}), output),
+      shape);
 }
 
 Tensor matmul(const Tensor& x1, const Tensor& x2) {

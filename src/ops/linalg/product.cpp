@@ -1,5 +1,6 @@
 #include "ops/linalg/product.hpp"
 
+#include "argand/autograd.hpp"
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
@@ -90,10 +91,16 @@ Tensor Factor::resolved() const { return conjugate ? conj(tensor) : tensor; }
 Factor Factor::folded() const {
   Tensor source = engine::queued_conjugate(tensor);
   if (source.defined()) return {std::move(source), !conjugate};
-  return {tensor.requires_grad() ? make_tensor(view_of(tensor), false) : tensor, conjugate};
+  return {tensor.requires_grad() ? tensor.detach() : tensor, conjugate};
 }
 
 Factor adjoint_of(const Factor& x) { return {matrix_transpose(x.tensor), !x.conjugate}; }
+
+Tensor unrecorded(FunctionRef<Tensor()> compute) {
+  const NoGrad no_grad;
+  Tensor result = compute();
+  return result.impl().base == nullptr ? result : make_tensor(view_of(result));
+}
 
 DType product_type(DType dtype) {
   if (is_inexact(dtype)) return compute_type(dtype);

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "argand/tensor.hpp"
+#include "core/function_ref.hpp"
 
 // The matrix product under `matmul` and `einsum`, with conjugates as flags.
 
@@ -37,5 +38,12 @@ Tensor compute_product(std::string_view op, const Factor& a, const Factor& b);
 
 /// The same with its derivative.
 Tensor product(const Factor& a, const Factor& b);
+
+/// The product as the gradient of an operand of `shape`: summed, as it is formed, over the batch
+/// axes that the operand was broadcast along.
+Tensor product_summed_to(const Shape& shape, const Factor& a, const Factor& b);
+
+/// What `compute` makes, with no history and as no view, so that it can be given a derivative.
+Tensor unrecorded(FunctionRef<Tensor()> compute);
 
 }  // namespace argand

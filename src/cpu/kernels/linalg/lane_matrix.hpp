@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include "cpu/kernels/lane.hpp"
@@ -15,9 +14,6 @@ namespace argand::cpu::ARGAND_TARGET {
 
 template <class T>
 using Real = Lane<T, 0>;
-
-template <class T, bool IsComplex>
-using Number = std::conditional_t<IsComplex, math::Complex<Real<T>>, Real<T>>;
 
 /// Uninitialised room for `Capacity` numbers, as rows of a length chosen at run time.
 template <class Value, int Capacity = lane_matrix_limit * lane_matrix_limit>
@@ -65,11 +61,12 @@ class LaneMover {
     }
   }
 
-  /// Reads matrices from `first` on. Lanes past `end` repeat the last one.
-  [[gnu::noinline]] void load(void* numbers, std::int64_t first, std::int64_t end) const {
+  /// Reads matrices from `first` on, moved by `shift` bytes. Lanes past `end` repeat the last one.
+  [[gnu::noinline]] void load(void* numbers, std::int64_t first, std::int64_t end,
+                              std::int64_t shift = 0) const {
     auto* const to = static_cast<Wide*>(numbers);
     std::byte* matrices[lanes];
-    locate(matrices, first, end);
+    locate(matrices, first, end, shift);
     if (run_ < side) {
       for (int s = 0; s < scalars_; ++s) {
         for (int lane = 0; lane < lanes; ++lane) {
@@ -89,10 +86,11 @@ class LaneMover {
   }
 
   /// Writes what `load` reads. The lanes past `end` must still repeat the last matrix.
-  [[gnu::noinline]] void store(const void* numbers, std::int64_t first, std::int64_t end) const {
+  [[gnu::noinline]] void store(const void* numbers, std::int64_t first, std::int64_t end,
+                               std::int64_t shift = 0) const {
     const auto* const from = static_cast<const Wide*>(numbers);
     std::byte* matrices[lanes];
-    locate(matrices, first, end);
+    locate(matrices, first, end, shift);
     if (run_ < side) {
       for (int s = 0; s < scalars_; ++s) {
         for (int lane = 0; lane < lanes; ++lane) {
@@ -119,8 +117,9 @@ class LaneMover {
   using Scalars = generic::Vector<T, Count * sizeof(T)>;
   using Wide = Scalars<lanes>;
 
-  ARGAND_INLINE void locate(std::byte** matrices, std::int64_t first, std::int64_t end) const {
-    std::byte* matrix = data_ + first * step_;
+  ARGAND_INLINE void locate(std::byte** matrices, std::int64_t first, std::int64_t end,
+                            std::int64_t shift) const {
+    std::byte* matrix = data_ + first * step_ + shift;
 #pragma GCC unroll 16
     for (int lane = 0; lane < lanes; ++lane) {
       matrices[lane] = matrix;

@@ -1,0 +1,86 @@
+"""Linear algebra on batches of matrices, as in the Array API and `numpy.linalg`."""
+
+from typing import Literal, NamedTuple, overload
+
+from argand._core import Tensor
+from argand._core import linalg as _linalg
+from argand._core.linalg import *  # noqa: F403
+
+
+class SlogdetResult(NamedTuple):
+    sign: Tensor
+    logabsdet: Tensor
+
+
+class QRResult(NamedTuple):
+    Q: Tensor
+    R: Tensor
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Tensor
+    eigenvectors: Tensor
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Tensor
+    eigenvectors: Tensor
+
+
+class SVDResult(NamedTuple):
+    U: Tensor
+    S: Tensor
+    Vh: Tensor
+
+
+class LstsqResult(NamedTuple):
+    solution: Tensor
+    residuals: Tensor
+    rank: Tensor
+    singular_values: Tensor
+
+
+def slogdet(x: Tensor, /) -> SlogdetResult:
+    """The determinant's sign, or phase as a unit complex number, and the log of its modulus."""
+    return SlogdetResult(*_linalg._slogdet(x))
+
+
+@overload
+def qr(x: Tensor, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+@overload
+def qr(x: Tensor, /, mode: Literal["r"]) -> Tensor: ...
+def qr(x: Tensor, /, mode: str = "reduced") -> QRResult | Tensor:
+    """`x == Q @ R`, with orthonormal columns in Q and R upper triangular. Mode "r" gives R alone."""
+    return _linalg._qr_triangle(x) if mode == "r" else QRResult(*_linalg._qr(x, mode))
+
+
+def eigh(x: Tensor, /, UPLO: Literal["L", "U"] = "L") -> EighResult:
+    """Ascending eigenvalues, and eigenvectors as columns, from one triangle of a Hermitian matrix."""
+    return EighResult(*_linalg._eigh(x, UPLO))
+
+
+def eig(x: Tensor, /) -> EigResult:
+    """Complex eigenvalues, and eigenvectors as columns of length 1."""
+    return EigResult(*_linalg._eig(x))
+
+
+def svd(
+    x: Tensor,
+    /,
+    full_matrices: bool = True,
+    *,
+    rank: int | None = None,
+    rtol: float | Tensor | None = None,
+    atol: float | Tensor | None = None,
+) -> SVDResult:
+    """`x == U * S[..., None, :] @ Vh` in the reduced form, with S descending.
+
+    With `rank`, `rtol` or `atol`, it keeps at most `rank` values, each above `atol` and above `rtol`
+    times the largest, and only their vectors.
+    """
+    return SVDResult(*_linalg._svd(x, full_matrices, rank, rtol, atol))
+
+
+def lstsq(a: Tensor, b: Tensor, /, rcond: float | Tensor | None = None) -> LstsqResult:
+    """The least x that minimises `norm(a @ x - b)`, with `rcond` as the `rtol` of `pinv`."""
+    return LstsqResult(*_linalg._lstsq(a, b, rcond))

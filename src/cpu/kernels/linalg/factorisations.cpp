@@ -1,0 +1,51 @@
+#include "cpu/kernels/linalg/lane_eigh.hpp"
+#include "cpu/kernels/linalg/lane_elimination.hpp"
+
+namespace argand::cpu::ARGAND_TARGET {
+namespace {
+
+/// Magnitudes order as their bits do, with NaN above infinity.
+template <class T, int Parts>
+double largest_part(const std::byte* elements, std::int64_t count) {
+  using Word = std::make_signed_t<typename Real<T>::Word>;
+  using Words = generic::Vector<Word>;
+  constexpr Word all_but_sign = std::numeric_limits<Word>::max();
+  const std::byte* const end = elements + count * Parts * sizeof(T);
+  Words most{};
+  for (; end - elements >= generic::register_bytes; elements += generic::register_bytes) {
+    const Words bits = generic::load_unaligned<Words>(elements) & all_but_sign;
+    most = bits > most ? bits : most;
+  }
+  Word largest = 0;
+  const auto take = [&](Word bits) { largest = bits > largest ? bits : largest; };
+  for (std::size_t i = 0; i < Real<T>::size; ++i) take(most[i]);
+  for (; elements < end; elements += sizeof(T)) {
+    take(generic::load_unaligned<Word>(elements) & all_but_sign);
+  }
+  return __builtin_bit_cast(T, largest);
+}
+
+template <class T, bool IsComplex>
+FactorKernels kernels() {
+  using Elimination = LaneElimination<T, IsComplex>;
+  return {Elimination::solve,          Elimination::solve_triangular,
+          Elimination::pivots,         Elimination::cholesky,
+          LaneEigh<T, IsComplex>::run, largest_part<T, Elimination::parts>};
+}
+
+}  // namespace
+
+FactorKernels find_factor_kernels(DType dtype) {
+  switch (dtype) {
+    case DType::float32:
+      return kernels<float, false>();
+    case DType::float64:
+      return kernels<double, false>();
+    case DType::complex64:
+      return kernels<float, true>();
+    default:
+      return kernels<double, true>();
+  }
+}
+
+}  // namespace argand::cpu::ARGAND_TARGET

@@ -1,0 +1,200 @@
+#pragma once
+
+#include "cpu/kernels/linalg/lane_number.hpp"
+
+// Hermitian eigenproblems with one matrix in each lane: Householder reflections to a real
+// tridiagonal matrix, then shifted QL sweeps, during which a lane that has converged stands still.
+
+namespace argand::cpu::ARGAND_TARGET {
+
+template <class T, bool IsComplex>
+class LaneEigh : LaneNumbers<T, IsComplex> {
+  using Base = LaneNumbers<T, IsComplex>;
+  using Base::add_product, Base::conjugate, Base::im, Base::negated, Base::number, Base::parts;
+  using Base::re, Base::scaled, Base::times;
+  using typename Base::Mask, typename Base::Matrix, typename Base::N, typename Base::R;
+
+ public:
+  static std::int64_t run(const Stack& a, const Stack& values, const Stack& vectors,
+                          std::int64_t count) {
+    const std::int64_t n = a.rows;
+    const LaneMover<T> from_a(a, parts, n), to_values(values, 1, n);
+    const LaneMover<T> to_vectors(vectors.transposed(), parts, n);
+    LaneEigh self(n, vectors.data != nullptr);
+    std::int64_t failure = count;
+    for (std::int64_t first = 0; first < count; first += Base::lanes) {
+      from_a.load(self.a_[0], first, count);
+      const R poison = Base::poison_of_lower(self.a_, n);
+      const R scale = self.normalise(poison == 0);
+      self.tridiagonalise();
+      failure = Base::earliest(failure, self.diagonalise(), first);
+      self.sort();
+      for (std::int64_t i = 0; i < n; ++i) *self.diagonal_[i] = *self.diagonal_[i] * scale + poison;
+      to_values.store(self.diagonal_[0], first, count);
+      if (vectors.data == nullptr) continue;
+      self.reflect_vectors(poison);
+      to_vectors.store(self.vectors_[0], first, count);
+    }
+    return failure;
+  }
+
+ private:
+  static constexpr int most_sweeps = 40;
+  /// Squares below this have lost digits, and are far below epsilon in a normalised matrix.
+  static constexpr double negligible_square = math::by_precision<R>(0x1p-110, 0x1p-900);
+
+  LaneEigh(std::int64_t n, bool with_vectors)
+      : n_(n), columns_(with_vectors ? n : 0), a_(n), vectors_(n), rotations_(n) {}
+
+  /// Divides by the power of two, which it returns, that brings the largest part near 1.
+  R normalise(Mask is_finite) {
+    R largest = math::by_precision<R>(0x1p-125, 0x1p-1021);
+    for (std::int64_t i = 0; i < n_; ++i) {
+      a_[i][i] = number(re(a_[i][i]));
+      for (std::int64_t j = 0; j <= i; ++j)
+        largest = greater_of(Base::larger_part(a_[i][j]), largest);
+    }
+    const R scale = R::from_bits(to_bits(largest) & to_bits(math::infinity<R>()));
+    const R inverse = 1 / scale;
+    for (std::int64_t i = 0; i < n_; ++i) {
+      for (std::int64_t j = 0; j <= i; ++j) {
+        a_[i][j] = select(is_finite, scaled(a_[i][j], inverse), number(0));
+      }
+    }
+    return scale;
+  }
+
+  /// Reflection k is 1 - tau v v^H. Its v is kept right of the diagonal in row k, and its tau on
+  /// it.
+  void tridiagonalise() {
+    for (std::int64_t k = 0; k + 1 < n_; ++k) {
+      const std::int64_t m = n_ - k - 1;
+      const N head = a_[k + 1][k];
+      R rest = im(head) * im(head);
+      for (std::int64_t i = 1; i < m; ++i) rest = Base::add_square(rest, a_[k + 1 + i][k]);
+      const Mask is_done = rest < negligible_square;
+      const R beta = -math::copysign(square_root(mul_add(re(head), re(head), rest)), re(head));
+      const N gap = number(re(head) - beta, im(head));
+      const N tau = select(is_done, number(0), scaled(gap, -1 / beta));
+      const N to_v =
+          select(is_done, number(0), scaled(conjugate(gap), 1 / Base::add_square(0, gap)));
+      *diagonal_[k] = re(a_[k][k]);
+      *beside_[k] = select(is_done, re(head), beta);
+      a_[k][k] = tau;
+      N* const v = a_[k] + k + 1;
+      v[0] = number(1);
+      for (std::int64_t i = 1; i < m; ++i) v[i] = times(a_[k + 1 + i][k], to_v);
+      reflect_trailing(k + 1, tau, v);
+    }
+    *diagonal_[n_ - 1] = re(a_[n_ - 1][n_ - 1]);
+    *beside_[n_ - 1] = 0;
+  }
+
+  /// Reflects both sides of the block from `start` on, of which only the lower triangle is kept.
+  void reflect_trailing(std::int64_t start, N tau, const N* v) {
+    const std::int64_t m = n_ - start;
+    N* const w = vectors_[0];
+    for (std::int64_t i = 0; i < m; ++i) {
+      const N* const row = a_[start + i] + start;
+      const N own = v[i];
+      w[i] = Base::plus(Base::dot(row, v, 1, i), scaled(own, re(row[i])));
+      for (std::int64_t j = 0; j < i; ++j) w[j] = add_product(w[j], conjugate(row[j]), own);
+    }
+    const R half = re(Base::template dot<true>(w, v, 1, m)) * Base::add_square(0, tau) * -0.5;
+    for (std::int64_t i = 0; i < m; ++i) w[i] = Base::plus(times(tau, w[i]), scaled(v[i], half));
+    for (std::int64_t i = 0; i < m; ++i) {
+      N* const row = a_[start + i] + start;
+      const N minus_v = negated(v[i]), minus_w = negated(w[i]);
+      for (std::int64_t j = 0; j <= i; ++j) {
+        row[j] =
+            add_product(add_product(row[j], minus_v, conjugate(w[j])), minus_w, conjugate(v[j]));
+      }
+    }
+  }
+
+  /// Returns the lanes that did not converge.
+  Mask diagonalise() {
+    R norm = 0;
+    for (std::int64_t i = 0; i < n_; ++i) {
+      norm = greater_of(math::abs(*diagonal_[i]) + math::abs(*beside_[i]), norm);
+      for (std::int64_t j = 0; j < columns_; ++j) rotations_[i][j] = 0;
+      rotations_[i][i] = 1;
+    }
+    const R tolerance = norm * (Base::epsilon / 2);
+    Mask failed = norm < 0;
+    for (std::int64_t top = 0; top + 1 < n_; ++top) {
+      for (int sweeps = 0;; ++sweeps) {
+        const Mask active = math::abs(*beside_[top]) > tolerance;
+        if (sweeps == most_sweeps) failed = failed | active;
+        if (sweeps == most_sweeps || !any(active)) break;
+        sweep(top, active, tolerance);
+      }
+    }
+    return failed;
+  }
+
+  /// One QL step on the rows from `top` down, with Wilkinson's shift.
+  void sweep(std::int64_t top, Mask active, R tolerance) {
+    R* const d = diagonal_[0];
+    R* const e = beside_[0];
+    const R half_gap = (d[top + 1] - d[top]) * 0.5;
+    const R square = e[top] * e[top];
+    const R root = math::copysign(square_root(mul_add(half_gap, half_gap, square)), half_gap);
+    const R shift = select(active, d[top] - square / (half_gap + root), R(0));
+    R p = d[n_ - 1] - shift;
+    R c = 1, s = 0;
+    for (std::int64_t i = n_ - 2; i >= top; --i) {
+      const Mask turns = active & (math::abs(e[i]) > tolerance);
+      const R g = c * e[i], h = c * p, shifted = d[i] - shift;
+      const R r = select(turns, square_root(mul_add(p, p, e[i] * e[i])), p);
+      e[i + 1] = select(active, s * r, e[i + 1]);
+      s = select(turns, e[i] / r, R(0));
+      c = select(turns, p / r, R(1));
+      p = mul_add(c, shifted, -(s * g));
+      d[i + 1] = mul_add(s, mul_add(c, g, s * shifted), h) + shift;
+      R* const x = rotations_[i];
+      R* const y = rotations_[i + 1];
+      for (std::int64_t j = 0, count = columns_; j < count; ++j) {
+        const R upper = x[j], lower = y[j];
+        y[j] = mul_add(s, upper, c * lower);
+        x[j] = mul_add(-s, lower, c * upper);
+      }
+    }
+    e[top] = select(active, s * p, e[top]);
+    d[top] = mul_add(c, p, shift);
+  }
+
+  void sort() {
+    for (std::int64_t i = 0; i + 1 < n_; ++i) {
+      for (std::int64_t j = i + 1; j < n_; ++j) {
+        const Mask swapped = *diagonal_[j] < *diagonal_[i];
+        Base::swap_where(swapped, diagonal_[i], diagonal_[j], 1);
+        Base::swap_where(swapped, rotations_[i], rotations_[j], columns_);
+      }
+    }
+  }
+
+  /// Adding `poison` also clears the sign of a zero, which sweeps for other lanes may have changed.
+  void reflect_vectors(R poison) {
+    for (std::int64_t i = 0; i < n_ * n_; ++i) vectors_[0][i] = number(rotations_[0][i] + poison);
+    for (std::int64_t k = n_ - 2; k >= 0; --k) {
+      const std::int64_t m = n_ - k - 1;
+      const N* const v = a_[k] + k + 1;
+      const N minus_tau = negated(a_[k][k]);
+      for (std::int64_t i = 0, count = n_; i < count; ++i) {
+        N* const x = vectors_[i] + k + 1;
+        Base::add_multiple(x, times(minus_tau, Base::template dot<true>(x, v, 1, m)), v, m);
+      }
+    }
+  }
+
+  std::int64_t n_;
+  std::int64_t columns_;  ///< Of `rotations_`: none if no vectors are wanted.
+  Matrix a_;
+  /// Each row is an eigenvector: of the matrix, and of its tridiagonal form.
+  Matrix vectors_;
+  LaneMatrix<R> rotations_;
+  typename Base::template Row<R> diagonal_{1}, beside_{1};
+};
+
+}  // namespace argand::cpu::ARGAND_TARGET

@@ -1,0 +1,347 @@
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "argand/runtime.hpp"
+#include "core/layout.hpp"
+#include "cpu/linalg/batch.hpp"
+#include "cpu/linalg/dense.hpp"
+#include "cpu/linalg/elements.hpp"
+#include "cpu/linalg/factor_kernels.hpp"
+
+// LU, Cholesky and QR by panels of columns. OpenBLAS does the arithmetic and Argand's pool shares
+// it.
+
+namespace argand::cpu::dense {
+namespace {
+
+struct Columns {
+  std::int64_t first, count;
+  std::int64_t end() const { return first + count; }
+};
+
+/// Factors the first `factored` of `total` columns. While the columns on the right take one panel's
+/// update, one thread readies and factors the next panel, so that none waits for it.
+void factor_by_panels(std::int64_t factored, std::int64_t total, std::int64_t width,
+                      FunctionRef<void(Columns)> factor,
+                      FunctionRef<void(Columns panel, Columns target)> update) {
+  Columns panel{0, std::min(width, factored)};
+  factor(panel);
+  while (panel.count > 0) {
+    const Columns next{panel.end(), std::min(width, factored - panel.end())};
+    const std::int64_t rest = total - next.end();
+    const std::int64_t piece = std::max(width, round_up(rest / (3 * num_threads()), 16));
+    run_tasks(1 + ceil_div(rest, piece), [&](std::int64_t task) {
+      if (task > 0) {
+        const std::int64_t first = next.end() + (task - 1) * piece;
+        update(panel, {first, std::min(piece, total - first)});
+      } else if (next.count > 0) {
+        update(panel, next);
+        factor(next);
+      }
+    });
+    panel = next;
+  }
+}
+
+std::int64_t panel_width(std::int64_t n) {
+  return n <= 96 ? n : n <= 384 ? 32 : n <= 1280 ? 64 : 128;
+}
+
+/// Shares `columns` columns of `rows` rows among the threads, in `turns` pieces for each.
+void for_column_blocks(std::int64_t rows, std::int64_t columns, std::int64_t turns,
+                       FunctionRef<void(Columns)> work) {
+  const std::int64_t least = std::max<std::int64_t>(16, (1 << 18) / (rows * rows));
+  const std::int64_t width = std::max(least, round_up(ceil_div(columns, turns * num_threads()), 8));
+  run_tasks(ceil_div(columns, width), [&](std::int64_t task) {
+    work({task * width, std::min(width, columns - task * width)});
+  });
+}
+
+double magnitude(DType dtype, const std::byte* element) {
+  const complex128 z = load_element(dtype, element);
+  return std::abs(z.real()) + std::abs(z.imag());
+}
+
+/// P a = L U
+class Lu {
+ public:
+  Lu(DType dtype, const Stack& a)
+      : dtype_(dtype),
+        n_(a.rows),
+        lu_(a, dtype),
+        exchanges_(n_),
+        largest_(largest_part(dtype, lu_)) {
+    if (!is_finite()) return;
+    const std::int64_t width = panel_width(n_);
+    factor_by_panels(
+        n_, n_, width, [this](Columns panel) { factor(panel); },
+        [this](Columns panel, Columns target) { update(panel, target); });
+    run_tasks((n_ - 1) / width,
+              [&](std::int64_t i) { exchange_rows({i * width, width}, (i + 1) * width, n_); });
+  }
+
+  bool is_finite() const { return std::isfinite(largest_); }
+
+  bool has_noise_pivot() const {
+    const double noise =
+        pivot_noise * (real_type(dtype_) == DType::float32 ? FLT_EPSILON : DBL_EPSILON);
+    for (std::int64_t k = 0; k < n_; ++k) {
+      const double pivot = magnitude(dtype_, lu_.at(k, k));
+      if (pivot > noise * largest_ * static_cast<double>(4 * k)) continue;
+      double terms = 0;
+      for (std::int64_t j = 0; j < k; ++j) {
+        terms += noise * magnitude(dtype_, lu_.at(k, j)) * magnitude(dtype_, lu_.at(j, k));
+      }
+      if (pivot <= terms) return true;
+    }
+    return false;
+  }
+
+  void solve(const Stack& b, const Stack& x) const {
+    const std::vector<std::int64_t> sources = permutation();
+    for_column_blocks(n_, x.columns, 1, [&](Columns block) {
+      const Stack part = x.column_range(block.first, block.count);
+      for (std::int64_t i = 0; i < n_; ++i) {
+        copy_matrix(part.row_range(i, 1), b.block(sources[i], block.first, 1, block.count),
+                    itemsize(dtype_));
+      }
+      substitute(part, 0);
+    });
+  }
+
+  /// The inverse is U^-1 L^-1 P, and the columns of L^-1 start with zeros that need no work.
+  void invert(const Stack& x) const {
+    const std::vector<std::int64_t> sources = permutation();
+    const blas::Matrix inverse(n_, n_, dtype_);
+    for_column_blocks(n_, n_, 4, [&](Columns block) {
+      const blas::Matrix part(n_, block.count, dtype_);
+      set_identity(dtype_, part, block.first);
+      substitute(part, block.first);
+      for (std::int64_t j = 0; j < block.count; ++j) {
+        copy_matrix(inverse.column_range(sources[block.first + j], 1), part.column_range(j, 1),
+                    itemsize(dtype_));
+      }
+    });
+    copy_matrix(x, inverse, itemsize(dtype_));
+  }
+
+  void write_pivots(const Stack& pivots) const {
+    for (std::int64_t k = 0; k < n_; ++k) {
+      const complex128 pivot = load_element(dtype_, lu_.at(k, k));
+      store_element(dtype_, pivots.at(0, k), exchanges_[k] == k + 1 ? pivot : -pivot);
+    }
+  }
+
+ private:
+  void factor(Columns panel) {
+    static const blas::Routine getrf("getrf");
+    int info = 0;
+    getrf(dtype_, n_ - panel.first, panel.count, lu_.at(panel.first, panel.first),
+          blas::leading(lu_, dtype_), &exchanges_[panel.first], &info);
+    for (std::int64_t k = panel.first; k < panel.end(); ++k) {
+      exchanges_[k] += static_cast<int>(panel.first);
+    }
+  }
+
+  void update(Columns panel, Columns target) const {
+    exchange_rows(target, panel.first, panel.end());
+    const Stack top = lu_.block(panel.first, target.first, panel.count, target.count);
+    blas::solve_triangular(dtype_, {lu_.block(panel.first, panel.first, panel.count, panel.count)},
+                           {.upper = false, .unit_diagonal = true}, top);
+    const Stack below = lu_.row_range(panel.end(), n_ - panel.end());
+    blas::multiply(dtype_, -1, {below.column_range(panel.first, panel.count)}, {top}, 1,
+                   below.column_range(target.first, target.count));
+  }
+
+  void exchange_rows(Columns columns, std::int64_t begin, std::int64_t end) const {
+    static const blas::Routine laswp("laswp");
+    laswp(dtype_, columns.count, lu_.at(0, columns.first), blas::leading(lu_, dtype_), begin + 1,
+          end, exchanges_.data(), 1);
+  }
+
+  /// For each row of P a, the row of `a` that it is.
+  std::vector<std::int64_t> permutation() const {
+    std::vector<std::int64_t> sources(n_);
+    std::iota(sources.begin(), sources.end(), 0);
+    for (std::int64_t k = 0; k < n_; ++k) std::swap(sources[k], sources[exchanges_[k] - 1]);
+    return sources;
+  }
+
+  /// The rows of `x` before `start` are zero.
+  void substitute(const Stack& x, std::int64_t start) const {
+    blas::solve_triangular(dtype_, {lu_.block(start, start, n_ - start, n_ - start)},
+                           {.upper = false, .unit_diagonal = true}, x.row_range(start, n_ - start));
+    blas::solve_triangular(dtype_, {lu_}, {.upper = true}, x);
+  }
+
+  DType dtype_;
+  std::int64_t n_;
+  blas::Matrix lu_;
+  std::vector<int> exchanges_;  ///< At step k, the pivot's row, counted from 1.
+  double largest_;
+};
+
+/// Panels of reflections, each with the triangle that makes it one block reflection.
+class Qr {
+ public:
+  Qr(DType dtype, const blas::Matrix& a)
+      : dtype_(dtype),
+        a_(a),
+        rank_(std::min(a.rows, a.columns)),
+        width_(std::min<std::int64_t>(rank_, rank_ <= 640 ? 32 : 64)),
+        triangles_(width_, rank_, dtype) {
+    factor_by_panels(
+        rank_, a.columns, width_, [this](Columns panel) { factor(panel); },
+        [this](Columns panel, Columns target) {
+          reflect(panel, 'C', a_.column_range(target.first, target.count));
+        });
+  }
+
+  void write_q(const Stack& q) const {
+    // The last columns meet the most reflections, so they start first.
+    const std::int64_t width = q.columns >= 8 * width_ ? 2 * width_ : width_;
+    const std::int64_t blocks = ceil_div(q.columns, width);
+    run_tasks(blocks, [&](std::int64_t task) {
+      const std::int64_t first = (blocks - 1 - task) * width;
+      const blas::Matrix part(q.rows, std::min(width, q.columns - first), dtype_);
+      set_identity(dtype_, part, first);
+      for (std::int64_t k = (std::min(first + width, rank_) - 1) / width_ * width_; k >= 0;
+           k -= width_) {
+        const std::int64_t untouched = std::max<std::int64_t>(k - first, 0);
+        reflect({k, std::min(width_, rank_ - k)}, 'N',
+                part.column_range(untouched, part.columns - untouched));
+      }
+      copy_matrix(q.column_range(first, part.columns), part, itemsize(dtype_));
+    });
+  }
+
+ private:
+  void factor(Columns panel) const {
+    static const blas::Routine geqrt3("geqrt3");
+    int info = 0;
+    geqrt3(dtype_, a_.rows - panel.first, panel.count, a_.at(panel.first, panel.first),
+           blas::leading(a_, dtype_), triangles_.at(0, panel.first),
+           blas::leading(triangles_, dtype_), &info);
+  }
+
+  void reflect(Columns panel, char option, const Stack& x) const {
+    static const blas::Routine larfb("larfb");
+    const blas::Matrix work(x.columns, panel.count, dtype_);
+    larfb(dtype_, 'L', option, 'F', 'C', x.rows - panel.first, x.columns, panel.count,
+          a_.at(panel.first, panel.first), blas::leading(a_, dtype_), triangles_.at(0, panel.first),
+          blas::leading(triangles_, dtype_), x.at(panel.first, 0), blas::leading(x, dtype_),
+          work.data, blas::leading(work, dtype_));
+  }
+
+  DType dtype_;
+  Stack a_;
+  std::int64_t rank_, width_;
+  blas::Matrix triangles_;
+};
+
+/// One reflection at a time, which is quicker for a small matrix.
+void small_qr(DType dtype, const blas::Matrix& a, const Stack& q) {
+  static const blas::Routine geqr2("geqr2");
+  static const blas::Routine ung2r("org2r", "ung2r");
+  const std::int64_t rank = std::min(a.rows, a.columns);
+  const blas::Matrix scratch(std::max(a.rows, a.columns), 2, dtype);
+  int info = 0;
+  geqr2(dtype, a.rows, a.columns, a.data, blas::leading(a, dtype), scratch.data, scratch.at(0, 1),
+        &info);
+  if (q.data == nullptr) return;
+  const blas::Matrix columns(q.rows, q.columns, dtype);
+  copy_matrix(columns.column_range(0, rank), a, itemsize(dtype));
+  ung2r(dtype, q.rows, q.columns, rank, columns.data, blas::leading(columns, dtype), scratch.data,
+        scratch.at(0, 1), &info);
+  copy_matrix(q, columns, itemsize(dtype));
+}
+
+}  // namespace
+
+bool solve(DType dtype, const Stack& a, const Stack& b, const Stack& x) {
+  const Lu lu(dtype, a);
+  if (!lu.is_finite()) {
+    fill_matrix(dtype, x, NAN);
+    return true;
+  }
+  if (lu.has_noise_pivot()) return false;
+  b.data != nullptr ? lu.solve(b, x) : lu.invert(x);
+  return true;
+}
+
+bool solve_triangular(DType dtype, const Stack& a, engine::Triangle triangle, const Stack& b,
+                      const Stack& x) {
+  for (std::int64_t k = 0; k < a.rows && !triangle.unit_diagonal; ++k) {
+    const complex128 z = load_element(dtype, a.at(k, k));
+    if (z == 0.0) return false;
+    if (std::isfinite(z.real()) && std::isfinite(z.imag())) continue;
+    fill_matrix(dtype, x, NAN);
+    return true;
+  }
+  for_column_blocks(x.rows, x.columns, 1, [&](Columns block) {
+    const Stack part = x.column_range(block.first, block.count);
+    copy_matrix(part, b.column_range(block.first, block.count), itemsize(dtype));
+    blas::solve_triangular(dtype, {a}, triangle, part);
+  });
+  return true;
+}
+
+void pivots(DType dtype, const Stack& a, const Stack& pivots) {
+  const Lu lu(dtype, a);
+  lu.is_finite() ? lu.write_pivots(pivots) : fill_matrix(dtype, pivots, NAN);
+}
+
+bool cholesky(DType dtype, const Stack& a, const Stack& l) {
+  static const blas::Routine potrf("potrf");
+  const std::int64_t n = a.rows;
+  copy_matrix(l, a, itemsize(dtype));
+  clear_above_diagonal(dtype, l);
+  if (!std::isfinite(largest_part(dtype, l))) {
+    fill_matrix(dtype, l, NAN);
+    return true;
+  }
+  const bool by_rows = !blas::is_column_major(l, dtype);
+  const auto square = [&](Columns at) { return l.block(at.first, at.first, at.count, at.count); };
+  const auto below = [&](Columns rows, Columns at) {
+    return l.block(rows.end(), at.first, n - rows.end(), at.count);
+  };
+  bool is_definite = true;
+  const auto factor = [&](Columns panel) {
+    int info = 0;
+    potrf(dtype, by_rows ? 'U' : 'L', panel.count, square(panel).data, n, &info);
+    // OpenBLAS lets a NaN pivot pass, which only overflow can have made.
+    is_definite = is_definite && info == 0 && std::isfinite(largest_part(dtype, square(panel)));
+    if (panel.end() == n) return;
+    blas::solve_triangular(dtype, {square(panel), true}, {.upper = false},
+                           below(panel, panel).transposed());
+  };
+  const auto update = [&](Columns panel, Columns target) {
+    const Stack rows = l.block(target.first, panel.first, target.count, panel.count);
+    blas::multiply_by_adjoint(dtype, -1, {rows}, 1, square(target));
+    if (target.end() == n) return;
+    blas::multiply(dtype, -1, {below(target, panel)}, {rows.transposed(), true}, 1,
+                   below(target, target));
+  };
+  factor_by_panels(n, n, panel_width(n), factor, update);
+  return is_definite;
+}
+
+void qr(DType dtype, const Stack& a, const Stack& q, const Stack& r) {
+  const blas::Matrix factors(a, dtype);
+  if (!std::isfinite(largest_part(dtype, factors))) {
+    fill_matrix(dtype, q, NAN);
+    return fill_matrix(dtype, r, NAN);
+  }
+  if (a.rows * std::max(a.columns, q.columns) <= 2048) {
+    small_qr(dtype, factors, q);
+  } else if (const Qr reflections(dtype, factors); q.data != nullptr) {
+    reflections.write_q(q);
+  }
+  copy_matrix(r, factors, itemsize(dtype));
+  clear_above_diagonal(dtype, r.transposed());
+}
+
+}  // namespace argand::cpu::dense

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "cpu/linalg/batch.hpp"
+#include "cpu/linalg/dense.hpp"
+#include "cpu/linalg/elements.hpp"
+
+// Eigenvalues and singular values, by LAPACK's drivers.
+
+namespace argand::cpu::dense {
+namespace {
+
+using blas::leading;
+
+Buffer array_of(DType dtype, std::int64_t count) {
+  return Buffer((blas::fortran_int(count) + 4) * itemsize(dtype));
+}
+
+/// Calls `routine(work, length)` once to ask how much room it wants, and again with that room.
+template <class Routine>
+void with_workspace(DType dtype, Routine routine) {
+  alignas(complex128) std::array<std::byte, sizeof(complex128)> wanted{};
+  routine(wanted.data(), -1);
+  // The answer is a float, which may have been rounded down.
+  const auto length =
+      static_cast<std::int64_t>(load_element(dtype, wanted.data()).real() * 1.0001) + 1;
+  routine(array_of(dtype, length).data(), length);
+}
+
+/// LAPACK writes a complex pair of eigenvectors of a real matrix as two real columns.
+void unpack_pairs(DType dtype, const Stack& parts, const Stack& columns, const Stack& values,
+                  const Stack& vectors) {
+  const DType complex = complex_type(dtype);
+  const auto read = [&](const std::byte* element) { return load_element(dtype, element).real(); };
+  for (std::int64_t j = 0; j < values.columns; ++j) {
+    const double imaginary = read(parts.at(j, 1));
+    store_element(complex, values.at(0, j), {read(parts.at(j, 0)), imaginary});
+    const std::int64_t first = imaginary < 0 ? j - 1 : j;
+    for (std::int64_t i = 0; i < vectors.rows; ++i) {
+      const double second = imaginary == 0 ? 0 : read(columns.at(i, first + 1));
+      store_element(complex, vectors.at(i, j),
+                    {read(columns.at(i, first)), imaginary < 0 ? -second : second});
+    }
+  }
+}
+
+}  // namespace
+
+bool eigh(DType dtype, const Stack& a, const Stack& values, const Stack& vectors) {
+  static const blas::Routine heevd("syevd", "heevd");
+  const std::int64_t n = a.rows;
+  const blas::Matrix matrix(a, dtype);
+  clear_above_diagonal(dtype, matrix);
+  if (!std::isfinite(largest_part(dtype, matrix))) {
+    fill_matrix(real_type(dtype), values, NAN);
+    fill_matrix(dtype, vectors, NAN);
+    return true;
+  }
+  const char job = vectors.data != nullptr ? 'V' : 'N';
+  const std::int64_t real_count = blas::fortran_int(1 + 6 * n + (job == 'V' ? 2 * n * n : 0));
+  const std::int64_t integer_count = 3 + 5 * n;
+  const Buffer reals = array_of(real_type(dtype), is_complex(dtype) ? real_count : 0);
+  const Buffer integers = array_of(DType::int32, integer_count);
+  int info = 0;
+  with_workspace(dtype, [&](std::byte* work, std::int64_t length) {
+    const auto call = [&](auto... real_workspace) {
+      heevd(dtype, job, 'L', n, matrix.data, leading(matrix, dtype), values.data, work, length,
+            real_workspace..., integers.data(), integer_count, &info);
+    };
+    is_complex(dtype) ? call(reals.data(), real_count) : call();
+  });
+  if (job == 'V') copy_matrix(vectors, matrix, itemsize(dtype));
+  return info == 0;
+}
+
+bool eig(DType dtype, const Stack& a, const Stack& values, const Stack& vectors) {
+  static const blas::Routine geev("geev");
+  const std::int64_t n = a.rows;
+  const blas::Matrix matrix(a, dtype);
+  if (!std::isfinite(largest_part(dtype, matrix))) {
+    fill_matrix(complex_type(dtype), values, NAN);
+    fill_matrix(complex_type(dtype), vectors, NAN);
+    return true;
+  }
+  const char job = vectors.data != nullptr ? 'V' : 'N';
+  const blas::Matrix columns(n, std::max<std::int64_t>(vectors.columns, 1), dtype);
+  const blas::Matrix reals(n, 2, real_type(dtype));
+  int info = 0;
+  with_workspace(dtype, [&](std::byte* work, std::int64_t length) {
+    if (is_complex(dtype)) {
+      geev(dtype, 'N', job, n, matrix.data, leading(matrix, dtype), values.data, columns.data, 1,
+           columns.data, leading(columns, dtype), work, length, reals.data, &info);
+    } else {
+      geev(dtype, 'N', job, n, matrix.data, leading(matrix, dtype), reals.at(0, 0), reals.at(0, 1),
+           columns.data, 1, columns.data, leading(columns, dtype), work, length, &info);
+    }
+  });
+  if (info != 0) return false;
+  if (!is_complex(dtype)) {
+    unpack_pairs(dtype, reals, columns, values, vectors);
+  } else if (job == 'V') {
+    copy_matrix(vectors, columns, itemsize(dtype));
+  }
+  return true;
+}
+
+bool svd(DType dtype, const Stack& a, const Stack& u, const Stack& s, const Stack& vh) {
+  static const blas::Routine gesdd("gesdd");
+  // LAPACK is quicker on a tall matrix.
+  if (a.rows < a.columns) return svd(dtype, a.transposed(), vh.transposed(), s, u.transposed());
+  const std::int64_t m = a.rows, n = a.columns;
+  const blas::Matrix matrix(a, dtype);
+  if (!std::isfinite(largest_part(dtype, matrix))) {
+    fill_matrix(dtype, u, NAN);
+    fill_matrix(real_type(dtype), s, NAN);
+    fill_matrix(dtype, vh, NAN);
+    return true;
+  }
+  const char job = u.data == nullptr ? 'N' : u.columns == m ? 'A' : 'S';
+  const blas::Matrix left(std::max<std::int64_t>(u.rows, 1), u.columns, dtype);
+  const blas::Matrix right(std::max<std::int64_t>(vh.rows, 1), vh.columns, dtype);
+  // Past 17/9 as tall as wide, the routine starts with QR and its workspace stops growing.
+  const std::int64_t real_count = blas::fortran_int(job == 'N' ? 7 * n : 7 * n * n + 7 * n);
+  const Buffer reals = array_of(real_type(dtype), is_complex(dtype) ? real_count : 0);
+  const Buffer integers = array_of(DType::int32, 8 * n);
+  int info = 0;
+  with_workspace(dtype, [&](std::byte* work, std::int64_t length) {
+    const auto call = [&](auto... real_workspace) {
+      gesdd(dtype, job, m, n, matrix.data, leading(matrix, dtype), s.data, left.data,
+            leading(left, dtype), right.data, leading(right, dtype), work, length,
+            real_workspace..., integers.data(), &info);
+    };
+    is_complex(dtype) ? call(reals.data()) : call();
+  });
+  if (job != 'N') {
+    copy_matrix(u, left, itemsize(dtype));
+    copy_matrix(vh, right, itemsize(dtype));
+  }
+  return info == 0;
+}
+
+}  // namespace argand::cpu::dense

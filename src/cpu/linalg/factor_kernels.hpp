@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "argand/dtype.hpp"
+#include "cpu/isa.hpp"
+#include "cpu/linalg/stack.hpp"
+
+namespace argand::cpu {
+
+/// A pivot is rounding error if it is within this many epsilon of the terms that it came from.
+inline constexpr int pivot_noise = 4;
+
+/// Factorisations of `count` matrices of up to `lane_matrix_limit` rows, one in each SIMD lane.
+/// They do what `engine::Factorisation` says, and return the first matrix that failed, or `count`.
+/// A stack that is not wanted has null data.
+struct FactorKernels {
+  std::int64_t (*solve)(const Stack& a, const Stack& b, const Stack& x, std::int64_t count);
+  std::int64_t (*solve_triangular)(const Stack& a, bool upper, bool unit_diagonal, const Stack& b,
+                                   const Stack& x, std::int64_t count);
+  /// Writes for each matrix a row of numbers whose product is its determinant.
+  void (*pivots)(const Stack& a, const Stack& pivots, std::int64_t count);
+  std::int64_t (*cholesky)(const Stack& a, const Stack& l, std::int64_t count);
+  std::int64_t (*eigh)(const Stack& a, const Stack& values, const Stack& vectors,
+                       std::int64_t count);
+
+  /// The greatest magnitude of any part of `count` contiguous elements. It is finite if they are.
+  double (*largest_part)(const std::byte* elements, std::int64_t count);
+};
+
+ARGAND_PER_TARGET(FactorKernels find_factor_kernels(DType dtype))
+
+}  // namespace argand::cpu

@@ -1,0 +1,152 @@
+#include "argand/cast.hpp"
+#include "argand/creation.hpp"
+#include "argand/elementwise.hpp"
+#include "argand/manipulation.hpp"
+#include "argand/reduce.hpp"
+#include "argand/searching.hpp"
+#include "argand/views.hpp"
+#include "autograd/record.hpp"
+#include "core/fail.hpp"
+#include "ops/composite.hpp"
+#include "ops/linalg/product.hpp"
+#include "ops/linalg/svd.hpp"
+
+// What follows from cutting off small singular values.
+
+namespace argand::linalg {
+namespace {
+
+constexpr auto any_matrix = Call::Takes::any_matrix;
+
+/// Which of the singular values `s` count as 0. NaN does not.
+Tensor cut_values(const Call& call, const Tensor& s, const Tolerance& tolerance) {
+  const NoGrad no_grad;
+  const auto per_matrix = [&](const std::optional<Operand>& given, double otherwise) {
+    Tensor value = as_column(to_tensor(given.value_or(otherwise), s.dtype(), s.device()));
+    if (given && !all(value >= 0).item<bool>()) fail(call.op, "a tolerance is negative or NaN");
+    return value;
+  };
+  const double rounding =
+      static_cast<double>(std::max(call.rows, call.columns)) * epsilon(s.dtype());
+  const Tensor relative = per_matrix(tolerance.rtol, tolerance.atol ? 0 : rounding);
+  return s <= maximum(relative * slice(s, -1, {0, 1}), per_matrix(tolerance.atol, 0));
+}
+
+Tensor count_kept(const Call& call, const Tensor& s, const Tensor& cut) {
+  // An integer cannot be NaN, so this is the one result that has to be an error.
+  if (const Tensor unknown = reshape(any(isnan(s), Axes{-1}), {call.batch.product()});
+      any(unknown).item<bool>()) {
+    call.require_success(argmax(unknown).item<std::int64_t>(),
+                         "holds NaN or an infinity, so it has no rank");
+  }
+  return sum(logical_not(cut), Axes{-1});
+}
+
+Tensor invert_kept(const Svd& parts, const Tensor& cut) {
+  const Tensor weighted = where(as_column(cut), 0, parts.vh / as_column(where(cut, 1, parts.s)));
+  return product(adjoint_of(weighted), adjoint_of(parts.u));
+}
+
+/// Golub and Pereyra's, for a constant rank. Unlike that of the SVD, it holds for repeated values.
+void pinv_derivative(autograd::Backward& pass) {
+  // Every product has a side as short as the matrix's own, if that is tall.
+  const bool is_wide = pass.saved(0).shape(-2) < pass.saved(0).shape(-1);
+  const auto tall = [&](const Tensor& x) { return is_wide ? matrix_transpose(x) : x; };
+  const Tensor a = tall(pass.saved(0)), p = tall(pass.saved(1)), g = tall(pass.grad());
+  const Factor ph = adjoint_of(p), gh = adjoint_of(g);
+  const Tensor pg = product(p, gh);
+  const Tensor gram = product(p, ph);
+  const Tensor outside_range = product(adjoint(g) - matmul(a, pg), gram);
+  const Tensor inner = pg - matmul(pg, matmul(p, a)) - adjoint(pg);
+  pass.give(0, tall(outside_range + product(ph, inner)));
+}
+
+struct Pseudoinverse {
+  Tensor matrix, s, cut;
+};
+
+Pseudoinverse pseudoinverse(const Call& call, const Tolerance& tolerance) {
+  const Svd parts = decompose(call, SvdVectors::reduced);
+  const Tensor cut = cut_values(call, parts.s, tolerance);
+  // Cutting more than rounding error changes the matrix, which only the SVD's derivative follows.
+  if (!autograd::records({call.a}) || cut.shape() != parts.s.shape() ||
+      any(cut & logical_not(cut_values(call, parts.s, {}))).item<bool>()) {
+    return {invert_kept(parts, cut), parts.s, cut};
+  }
+  const Tensor inverse = unrecorded([&] { return invert_kept(parts, cut); });
+  autograd::record("pinv", {call.a}, {inverse}, {call.a, inverse}, pinv_derivative);
+  return {inverse, parts.s, cut};
+}
+
+Tensor no_residuals(const Tensor& s) { return empty({0}, s.dtype(), s.device()); }
+
+/// For a tall matrix and one batch shape. The triangle of [a b] holds that of `a`, then Q^H b, and
+/// under it the residual. So Q is never formed, nor any singular vector if the rank is full.
+Lstsq through_triangle(const Call& call, const Tensor& b, const Tolerance& tolerance) {
+  const std::int64_t n = call.columns;
+  const Tensor r = qr(concat({call.a, b}, -1), QrMode::r).r;
+  const Call square(call.op, leading(leading(r, -1, n), -2, n), any_matrix);
+  const Tensor projected = slice(leading(r, -2, n), -1, {n});
+  const Tensor s = decompose(square, SvdVectors::none).s;
+  const Tensor cut = cut_values(call, s, tolerance);
+  const Tensor rank = count_kept(call, s, cut);
+  if (any(cut).item<bool>()) {
+    const Tensor inverse = invert_kept(decompose(square, SvdVectors::reduced), cut);
+    return {matmul(inverse, projected), no_residuals(s), rank, s};
+  }
+  const Tensor rest = slice(slice(r, -1, {n}), -2, {n});
+  return {solve_triangular(square.a, projected, true),
+          call.rows > n ? sum(abs2(rest), Axes{-2}) : no_residuals(s), rank, s};
+}
+
+Lstsq through_pseudoinverse(const Call& call, const Tensor& b, const Tolerance& tolerance) {
+  const auto [inverse, s, cut] = pseudoinverse(call, tolerance);
+  const Tensor x = matmul(inverse, b);
+  const bool has_residuals = call.rows > call.columns && !any(cut).item<bool>();
+  return {x, has_residuals ? sum(abs2(b - matmul(call.a, x)), Axes{-2}) : no_residuals(s),
+          count_kept(call, s, cut), s};
+}
+
+}  // namespace
+
+Svd truncated_svd(const Tensor& x, std::optional<std::int64_t> rank, const Tolerance& tolerance) {
+  const Call call("svd", x, any_matrix);
+  if (rank && *rank < 0) fail("svd", "the rank must not be negative, but is ", *rank);
+  auto [u, s, vh] = decompose(call, SvdVectors::reduced);
+  std::int64_t kept = std::min(rank.value_or(s.shape(-1)), s.shape(-1));
+  if ((tolerance.rtol || tolerance.atol) && s.size() > 0) {
+    const Tensor cut = cut_values(call, s, tolerance);
+    kept = std::min(kept, max(sum(logical_not(cut), Axes{-1})).item<std::int64_t>());
+    s = where(cut, 0, s);
+  }
+  return {call.narrow(leading(u, -1, kept)), call.narrow(leading(s, -1, kept)),
+          call.narrow(leading(vh, -2, kept))};
+}
+
+Tensor matrix_rank(const Tensor& x, const Tolerance& tolerance) {
+  const NoGrad no_grad;
+  const Call call("matrix_rank", x, any_matrix);
+  const Tensor s = decompose(call, SvdVectors::none).s;
+  return count_kept(call, s, cut_values(call, s, tolerance));
+}
+
+Tensor pinv(const Tensor& x, const Tolerance& tolerance) {
+  const Call call("pinv", x, any_matrix);
+  return call.narrow(pseudoinverse(call, tolerance).matrix);
+}
+
+Lstsq lstsq(const Tensor& a, const Tensor& b, const Tolerance& tolerance) {
+  const Call call("lstsq", a, any_matrix, b);
+  Call broadcast = call;
+  const Tensor sides = right_hand_sides(broadcast, b);
+  const bool is_plain = call.rows >= call.columns && call.a.size() > 0 &&
+                        sides.shape(-1) <= call.columns &&
+                        call.batch == Shape(sides.shape().begin(), sides.shape().end() - 2) &&
+                        !autograd::records({call.a, sides}) && all(isfinite(sides)).item<bool>();
+  const auto [x, residuals, rank, s] =
+      (is_plain ? through_triangle : through_pseudoinverse)(call, sides, tolerance);
+  return {call.narrow(b.ndim() == 1 ? select(x, -1, 0) : x), call.narrow(residuals), rank,
+          call.narrow(s)};
+}
+
+}  // namespace argand::linalg

@@ -1,0 +1,60 @@
+#include "argand/cast.hpp"
+#include "argand/elementwise.hpp"
+#include "argand/grids.hpp"
+#include "argand/manipulation.hpp"
+#include "argand/views.hpp"
+#include "autograd/record.hpp"
+#include "engine/access.hpp"
+#include "ops/linalg/basis.hpp"
+#include "ops/linalg/call.hpp"
+#include "ops/linalg/product.hpp"
+#include "ops/linalg/solve.hpp"
+
+namespace argand::linalg {
+namespace {
+
+/// For a square `r`.
+Tensor tall_gradient(const Tensor& q, const Tensor& r, const Tensor& gq, const Tensor& gr) {
+  const Tensor middle =
+      hermitian_from_lower(product(r, adjoint_of(gr)) - product(adjoint_of(gq), q));
+  const Tensor right = adjoint(gq + matmul(q, middle));
+  return adjoint(solve_for("qr", r, right, engine::Triangle{.upper = true}));
+}
+
+void qr_derivative(autograd::Backward& pass) {
+  const std::int64_t columns = pass.shape(0).back();
+  const std::int64_t rank = std::min(pass.saved(0).shape(-2), columns);
+  const Tensor q = leading(pass.saved(0), -1, rank);
+  const Tensor r = leading(pass.saved(1), -2, rank);
+  const Tensor gq = without_completion("qr", pass.grad(0), rank);
+  const Tensor gr = triu(leading(pass.grad(1), -2, rank));
+  if (columns == rank) return pass.give(0, tall_gradient(q, r, gq, gr));
+
+  // The first columns of a wide matrix settle Q, and the others only multiply it.
+  const Tensor g_rest = slice(gr, -1, {rank});
+  const Tensor through_rest = matmul(q, product(slice(r, -1, {rank}), adjoint_of(g_rest)));
+  const Tensor first =
+      tall_gradient(q, leading(r, -1, rank), gq + through_rest, leading(gr, -1, rank));
+  pass.give(0, concat({first, matmul(q, g_rest)}, -1));
+}
+
+}  // namespace
+
+Qr qr(const Tensor& x, QrMode mode) {
+  const Call call("qr", x, Call::Takes::any_matrix);
+  const bool records = autograd::records({call.a});
+  const std::int64_t inner =
+      mode == QrMode::complete ? call.rows : std::min(call.rows, call.columns);
+  const Tensor q =
+      mode != QrMode::r || records ? call.allocate({call.rows, inner}, call.a.dtype()) : Tensor();
+  const Tensor r = call.allocate({inner, call.columns}, call.a.dtype());
+  if (call.a.size() > 0) {
+    call.kernels().qr(engine::read(call.a), view_or_null(q), view_of(r));
+  } else if (mode == QrMode::complete) {
+    assign(q, identity(inner, q));
+  }
+  if (records) autograd::record("qr", {call.a}, {q, r}, {q, r}, qr_derivative);
+  return {mode == QrMode::r ? Tensor() : call.narrow(q), call.narrow(r)};
+}
+
+}  // namespace argand::linalg
