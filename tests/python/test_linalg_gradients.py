@@ -1,0 +1,212 @@
+"""First and second derivatives of products and factorisations, and their singular points."""
+
+import argand as ag
+import argand.linalg as la
+import numpy as np
+import pytest
+from layouts import random_array
+
+
+def adjoint(x):
+    return ag.conj(x).mT
+
+
+def hermitian(x):
+    return (x + adjoint(x)) / 2
+
+
+def projectors(u, vh=None):
+    """What each pair of vectors is, whatever its phase."""
+    return u[..., :, None, :] * (ag.conj(u) if vh is None else vh.mT)[..., None, :, :]
+
+
+def svd_parts(x, **options):
+    u, s, vh = la.svd(x, **{"full_matrices": False, **options})
+    u, vh = u[..., : s.shape[-1]], vh[..., : s.shape[-1], :]
+    return s, projectors(u, vh), ag.abs2(u)
+
+
+def eigen_parts(result):
+    return result.eigenvalues, projectors(result.eigenvectors)
+
+
+def truncated(x, rank):
+    u, s, vh = la.svd(x, rank=rank)
+    return u * s[..., None, :] @ vh
+
+
+def fused_adjoint_product(a, b):
+    with ag.fuse():
+        return adjoint(a) @ b
+
+
+def definite(x):
+    return x @ adjoint(x) + ag.eye(x.shape[-1])
+
+
+SQUARE, TALL, WIDE = (2, 3, 3), (4, 2), (2, 2, 3)
+ANY = [[SQUARE], [TALL], [WIDE]]
+SYSTEMS = [[SQUARE, (3, 2)], [(3, 3), (2, 3, 1)], [(2, 1, 2, 2), (2,)]]
+CASES = {
+    "matmul": (
+        ag.matmul,
+        [[(2, 3), (3, 2)], [(3,), (2, 3, 2)], [(2, 1, 2, 3), (3, 3, 1)], [(3,), (3,)]],
+    ),
+    "adjoint product": (fused_adjoint_product, [[(3, 2), (2, 3, 2)]]),
+    "vecdot": (ag.vecdot, [[(2, 1, 3), (2, 3)]]),
+    "tensordot": (lambda a, b: ag.tensordot(a, b, axes=([0, 2], [1, 0])), [[(2, 2, 3), (3, 2)]]),
+    "einsum": (lambda *xs: ag.einsum("iij,...jk,kl->k...", *xs), [[(2, 2, 3), (2, 1, 2), (2, 2)]]),
+    "solve": (la.solve, SYSTEMS),
+    "lower solve": (lambda a, b: la.solve_triangular(a, b, upper=False), SYSTEMS),
+    "unit solve": (lambda a, b: la.solve_triangular(a, b, upper=True, unit_diagonal=True), SYSTEMS),
+    "inv": (la.inv, [[SQUARE]]),
+    "det": (la.det, [[SQUARE], [(1, 1)]]),
+    "slogdet": (la.slogdet, [[SQUARE]]),
+    "cholesky": (lambda x: la.cholesky(definite(x)), [[SQUARE]]),
+    "upper cholesky": (lambda x: la.cholesky(definite(x), upper=True), [[SQUARE]]),
+    "qr": (la.qr, ANY),
+    "complete qr": (lambda x: la.qr(x, "complete").Q[..., :2], ANY),
+    "r": (lambda x: la.qr(x, "r"), ANY),
+    "svd": (svd_parts, ANY),
+    "full svd": (lambda x: svd_parts(x, full_matrices=True), ANY),
+    "truncated svd": (lambda x: truncated(x, 1), ANY),
+    "svdvals": (la.svdvals, ANY),
+    "eigh": (lambda x: eigen_parts(la.eigh(hermitian(x))), [[SQUARE]]),
+    "eigvalsh": (lambda x: la.eigvalsh(hermitian(x), "U"), [[SQUARE]]),
+    "eig": (lambda x: eigen_parts(la.eig(x)), [[SQUARE]]),
+    "eigvals": (la.eigvals, [[SQUARE]]),
+    "pinv": (la.pinv, ANY),
+    "pinv of low rank": (
+        lambda a, b: la.pinv(a @ b, rtol=1e-9),
+        [[(3, 1), (1, 2)], [(2, 1), (1, 3)]],
+    ),
+    "pinv with a cut": (lambda x: la.pinv(x, rtol=0.95), ANY),
+    "lstsq": (lambda a, b: la.lstsq(a, b)[:2], [[TALL, (4,)], [WIDE, (2, 2)]]),
+    "expm": (lambda x: la.expm(x * ag.asarray([[[0.1]], [[4.0]]]) - 4 * ag.eye(3)), [[SQUARE]]),
+    "matrix_power": (lambda x: la.matrix_power(x, -2), [[(2, 2)]]),
+    "cross": (la.cross, [[(2, 3), (3,)]]),
+    "cond": (lambda x: (la.cond(x), la.cond(x, "fro")), [[(2, 2)]]),
+}
+for order in [2, 1, 3, 0.5, -2, np.inf]:
+    CASES[f"vector_norm {order}"] = (
+        lambda x, p=order: la.vector_norm(x, axis=(0, 2), ord=p),
+        [[WIDE]],
+    )
+for order in ["fro", "nuc", 1, -2, 2]:
+    CASES[f"matrix_norm {order}"] = (lambda x, p=order: la.matrix_norm(x, ord=p), [[WIDE]])
+
+
+@pytest.mark.parametrize(
+    "dtypes", [("float64",) * 3, ("complex128",) * 3, ("float64", "complex128", "float64")]
+)
+@pytest.mark.parametrize("name", CASES)
+def test_against_finite_differences(name, dtypes):
+    function, calls = CASES[name]
+    rng = np.random.default_rng(1)
+    for shapes in calls:
+        if len(shapes) > 1 or len(set(dtypes)) == 1:
+            arrays = map(random_array, [rng] * 3, shapes, dtypes)
+            assert ag.gradcheck(function, *map(ag.asarray, arrays))
+
+
+def gradient(function, x):
+    return np.asarray(ag.grad(function)(ag.asarray(x)))
+
+
+def test_a_gate_on_a_large_state():
+    rng = np.random.default_rng(0)
+    gate, state, weights = (
+        random_array(rng, s, "complex128") for s in [(2, 2), (64, 2, 64), (64, 2, 64)]
+    )
+
+    def loss(g, x):
+        return ag.sum(ag.real(ag.einsum("xy,ayb->axb", g, x) * ag.asarray(weights.conj())))
+
+    for_gate, for_state = ag.grad(loss, argnums=(0, 1))(ag.asarray(gate), ag.asarray(state))
+    np.testing.assert_allclose(for_gate, np.einsum("axb,ayb->xy", weights, state.conj()))
+    np.testing.assert_allclose(for_state, np.einsum("xy,axb->ayb", gate.conj(), weights))
+
+
+def test_quantised_weights_pass_gradients_on():
+    rng = np.random.default_rng(0)
+    weights = ag.quantize(ag.asarray(random_array(rng, (3, 16), "complex64")), "mxfp8")
+    assert ag.gradcheck(lambda x: x @ weights, ag.asarray(random_array(rng, (2, 3), "complex128")))
+    assert ag.gradcheck(lambda x: weights @ x, ag.asarray(random_array(rng, (16,), "float64")))
+
+
+def test_repeated_values_that_the_loss_does_not_touch():
+    c = 4 / 3 + 2j / 3
+    result = gradient(lambda a: ag.sum(ag.real(truncated(a, 1))), np.diag([2j, 1, 1]))
+    np.testing.assert_allclose(result, [[1, c, c], [c, 0, 0], [c, 0, 0]], atol=1e-15)
+
+    def coherence(a):
+        v = la.eigh(hermitian(a)).eigenvectors[:, 0]
+        return ag.real(v[0] * ag.conj(v[1]))
+
+    result = gradient(coherence, np.diag([0j, 1, 1]))
+    np.testing.assert_allclose(result, [[0, -0.5, 0], [-0.5, 0, 0], [0, 0, 0]], atol=1e-15)
+    np.testing.assert_allclose(gradient(lambda a: la.norm(a, "nuc"), np.eye(3)), np.eye(3))
+    np.testing.assert_allclose(gradient(lambda a: ag.sum(la.pinv(a)), np.eye(3)), -np.ones((3, 3)))
+
+
+def test_repeated_values_that_it_touches_give_nan_even_when_rounding_parts_them():
+    q = np.linalg.qr(random_array(np.random.default_rng(0), (3, 3), "complex128")).Q
+
+    def exponential(a):
+        w, v = la.eigh(a)
+        return v * ag.exp(w) @ adjoint(v)
+
+    for a in [np.diag([2.0, 1, 1]), q * [2, 1, 1] @ q.conj().T]:
+        for function in [exponential, lambda x: truncated(x, 3)]:
+            assert np.isnan(gradient(lambda x, f=function: ag.sum(ag.real(f(x))), a)).any()
+            tangent = ag.jvp(function, (ag.asarray(a),), (ag.asarray(np.ones_like(a)),))[1]
+            assert np.isnan(tangent).any()
+
+
+def test_a_tangent_passes_by_repeated_values_that_it_does_not_touch():
+    a = ag.asarray(np.diag([2.0, 1, 1]))
+    tangent = ag.jvp(lambda x: truncated(x, 1), (a,), (ag.ones((3, 3)),))[1]
+    np.testing.assert_allclose(tangent, [[1, 2, 2], [2, 0, 0], [2, 0, 0]], atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    "vectors", [lambda a: la.svd(a).U, lambda a: la.eigh(a)[1], lambda a: la.eig(a)[1]]
+)
+@pytest.mark.parametrize("scale", [1, 1e-12])
+def test_a_loss_that_depends_on_a_phase_is_an_error(vectors, scale):
+    a = random_array(np.random.default_rng(0), (3, 3), "complex64")
+    with pytest.raises(la.LinAlgError, match="phase"):
+        gradient(lambda x: ag.sum(ag.real(vectors(x))) * scale, a)
+    assert np.isfinite(gradient(lambda x: ag.sum(ag.abs(vectors(x))) * scale, a)).all()
+
+
+@pytest.mark.parametrize("basis", [lambda a: la.svd(a).U, lambda a: la.qr(a, "complete").Q])
+def test_a_loss_that_depends_on_a_completion_is_an_error(basis):
+    with pytest.raises(la.LinAlgError, match="complete a basis"):
+        gradient(lambda x: ag.sum(basis(x)), np.eye(4, 2) * [1, 2])
+
+
+def test_det_of_a_singular_matrix():
+    for a in [np.array([[1, 2j], [2, 4j]]), np.arange(1, 10).reshape(3, 3) / 10]:
+        assert ag.gradcheck(la.det, ag.asarray(a), order=1)
+    assert not gradient(la.det, np.zeros((3, 3))).any()
+
+
+@pytest.mark.parametrize("order", [2, 1, 3, 0.5, np.inf])
+def test_norms_have_gradient_0_at_0(order):
+    assert not gradient(lambda x: la.vector_norm(x, ord=order), np.zeros(3, complex)).any()
+    for matrix_order in ["fro", "nuc", 2]:
+        assert not gradient(lambda x, p=matrix_order: la.norm(x, p), np.zeros((2, 2))).any()
+    for size in [1e-25, 1e25]:
+        x = np.array([0, (3 + 4j) * size], "complex64")
+        np.testing.assert_allclose(
+            gradient(lambda x: la.norm(x, order), x), [0, 0.6 + 0.8j], rtol=1e-6
+        )
+
+
+@pytest.mark.parametrize(
+    "name", ["inv", "det", "cholesky", "svdvals", "eigvalsh", "pinv", "expm", "norm"]
+)
+@pytest.mark.parametrize("shape", [(0, 2, 2), (0, 0)])
+def test_empty_input(name, shape):
+    assert gradient(lambda x: ag.sum(getattr(la, name)(x)), np.zeros(shape)).shape == shape
