@@ -18,6 +18,7 @@
 #include "argand/indexing.hpp"
 #include "argand/io.hpp"
 #include "argand/io_arrays.hpp"
+#include "argand/linalg.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
 #include "argand/numeric.hpp"
