@@ -21,6 +21,7 @@
 #include "argand/linalg.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
+#include "argand/matmul_quantized.hpp"
 #include "argand/numeric.hpp"
 #include "argand/quantize.hpp"
 #include "argand/random.hpp"
