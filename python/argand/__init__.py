@@ -10,3 +10,4 @@ from argand import random as random
 from argand._array_api import *  # noqa: F403
 from argand._numpy_names import *  # noqa: F403
 from argand.autograd import *  # noqa: F403
+import argand.linalg as linalg
