@@ -64,7 +64,7 @@ class Multiplication {
     }
     const bool has_dots = p.a.column_step == size_ && p.b.row_step == size_ && k >= 2 * vector;
     if (has_dots && std::min(m, n) == 1) return by_dots(m == 1);
-    if (has_dots && k >= 8 * vector && std::max(m, n) <= (p.hermitian ? 32 : vector)) {
+    if (has_dots && k >= 8 * vector && std::max(m, n) <= (p.hermitian ? 32 : 2 * vector)) {
       return by_whole_matrices(kernels_.by_dots);
     }
     const bool transpose = m > n && n < vector;
@@ -125,7 +125,7 @@ class Multiplication {
 
   void by_dots(bool transpose) const {
     const std::int64_t height = ceil_div(thread_work, cost(1, 1, batch_.first()[1].columns));
-    by_blocks(transpose, height, 1, kernels_.by_dots);
+    by_blocks(transpose, round_up(height, 4), 1, kernels_.by_dots);
   }
 
   void by_rows(bool transpose) const {

@@ -1,9 +1,7 @@
-#include "argand/shape.hpp"
 #include "cpu/kernels/linalg/lane_matrix.hpp"
+#include "cpu/kernels/linalg/product_vector.hpp"
+#include "cpu/kernels/linalg/transform.hpp"
 #include "cpu/linalg/product_kernels.hpp"
-
-// A complex product keeps two sums, of real(a) b and of imag(a) b, and joins them at the end. So
-// the inner loops hold only multiply-adds, and conjugates cost nothing.
 
 namespace argand::cpu::ARGAND_TARGET {
 namespace {
@@ -12,52 +10,11 @@ using generic::load_unaligned;
 using generic::register_bytes;
 using generic::store_unaligned;
 
-/// `Parts` is 2 for complex values, whose parts alternate in a vector.
 template <class T, int Parts>
-struct Kernels {
-  using Vector = generic::Vector<T>;
-  static constexpr int width = register_bytes / sizeof(T);
-  static constexpr std::int64_t size = Parts * sizeof(T);
-
-  template <class Function>
-  ARGAND_INLINE static Vector tabulate(Function element) {
-    return [&]<int... I>(std::integer_sequence<int, I...>) {
-      return Vector{element(I)...};
-    }(std::make_integer_sequence<int, width>{});
-  }
-
-  ARGAND_INLINE static Vector broadcast(const std::byte* from) {
-    return load_unaligned<T>(from) - Vector{};
-  }
-
-  ARGAND_INLINE static Vector multiply_add(Vector a, Vector b, Vector c) {
-    if constexpr (std::is_integral_v<T>) {
-      return a * b + c;
-    } else {
-      using Batch = xsimd::batch<T>;
-      return xsimd::fma(Batch(a), Batch(b), Batch(c)).data;
-    }
-  }
-
-  ARGAND_INLINE static Vector swap_parts(Vector z) {
-    return [&]<int... I>(std::integer_sequence<int, I...>) {
-      return __builtin_shufflevector(z, z, (I ^ 1)...);
-    }(std::make_integer_sequence<int, width>{});
-  }
-
-  struct Joiner {
-    Joiner(bool conjugate_a, bool conjugate_b) {
-      const T a = conjugate_a ? -1 : 1;
-      const T b = conjugate_b ? -1 : 1;
-      first = tabulate([&](int i) { return i % 2 == 0 ? T{1} : b; });
-      second = tabulate([&](int i) { return i % 2 == 0 ? -a * b : a; });
-    }
-    ARGAND_INLINE Vector operator()(const Vector* sums) const {
-      if constexpr (Parts == 1) return sums[0];
-      return multiply_add(sums[0], first, swap_parts(sums[Parts - 1]) * second);
-    }
-    Vector first, second;
-  };
+struct Kernels : ProductVector<T, Parts> {
+  using Base = ProductVector<T, Parts>;
+  using Base::broadcast, Base::multiply_add, Base::size, Base::swap_parts, Base::width;
+  using typename Base::Joiner, typename Base::Vector;
 
   /// `Rows` rows of c, by tiles of `Vectors` vectors. The last tile overlaps the one before.
   template <int Rows, int Vectors>
@@ -131,58 +88,78 @@ struct Kernels {
     }
   }
 
-  /// The sums of x y and, if complex, of x times y with its parts swapped.
-  ARGAND_INLINE static void dot(const std::byte* x, const std::byte* y, std::int64_t bytes,
-                                Vector* totals) {
-    constexpr int ways = 4;
-    Vector sums[ways][2]{};
-    const auto add = [](Vector* sum, Vector p, Vector q) {
-      sum[0] = multiply_add(p, q, sum[0]);
-      if constexpr (Parts == 2) sum[1] = multiply_add(p, swap_parts(q), sum[1]);
-    };
-    const auto read = [](const std::byte* from) { return load_unaligned<Vector>(from); };
-    std::int64_t at = 0;
-    while (at + ways * register_bytes <= bytes) {
-#pragma GCC unroll 4
-      for (int way = 0; way < ways; ++way, at += register_bytes) {
-        add(sums[way], read(x + at), read(y + at));
+  /// A tile of c, from the sums of x y and, if complex, of x times y with its parts swapped. Each
+  /// is split `Ways` ways.
+  template <int Rows, int Columns, int Ways>
+  ARGAND_INLINE static void dot_tile(const Products& task, std::int64_t row, std::int64_t column) {
+    const std::byte* const x = task.a.at(row, 0);
+    const std::byte* const y = task.b.at(0, column);
+    Vector sums[Rows * Columns][Ways][2]{};
+    const auto add = [&](int way, std::int64_t at, auto keep) __attribute__((always_inline)) {
+#pragma GCC unroll 8
+      for (int i = 0; i < Rows * Columns; ++i) {
+        const Vector p = keep(load_unaligned<Vector>(x + i / Columns * task.a.row_step + at));
+        const Vector q = keep(load_unaligned<Vector>(y + i % Columns * task.b.column_step + at));
+        sums[i][way][0] = multiply_add(p, q, sums[i][way][0]);
+        if constexpr (Parts == 2) sums[i][way][1] = multiply_add(p, swap_parts(q), sums[i][way][1]);
       }
+    };
+    const auto whole = [](Vector v) { return v; };
+    const std::int64_t last = task.a.columns * size - register_bytes;
+    std::int64_t at = 0;
+    while (at + (Ways - 1) * register_bytes <= last) {
+#pragma GCC unroll 4
+      for (int way = 0; way < Ways; ++way, at += register_bytes) add(way, at, whole);
     }
-    for (; at + register_bytes <= bytes; at += register_bytes) {
-      add(sums[0], read(x + at), read(y + at));
+    for (; Ways > 1 && at <= last; at += register_bytes) add(0, at, whole);
+    if (at < last + register_bytes) {
+      const auto is_new = Base::tabulate([](int i) { return T(i * sizeof(T)); }) >= T(at - last);
+      add(0, last, [&](Vector v) { return is_new ? v : Vector{}; });
     }
-    if (at < bytes) {
-      const std::int64_t last = bytes - register_bytes;
-      const auto is_new = tabulate([](int i) { return T(i * sizeof(T)); }) >= T(at - last);
-      add(sums[1], is_new ? read(x + last) : Vector{}, is_new ? read(y + last) : Vector{});
-    }
-    totals[0] = (sums[0][0] + sums[1][0]) + (sums[2][0] + sums[3][0]);
-    totals[1] = (sums[0][1] + sums[1][1]) + (sums[2][1] + sums[3][1]);
-  }
 
-  static void by_dots(const Products& given) {
-    const Products task = given;
     const T sign_a = task.conjugate_a ? -1 : 1;
     const T sign_b = task.conjugate_b ? -1 : 1;
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows * Columns; ++i) {
+#pragma GCC unroll 4
+      for (int way = Ways - 1; way > 0; --way) {
+        sums[i][(way - 1) / 2][0] += sums[i][way][0];
+        sums[i][(way - 1) / 2][1] += sums[i][way][1];
+      }
+      const auto same = fold<width>(sums[i][0][0]);
+      const auto crossed = fold<width>(sums[i][0][1]);
+      const T re = Parts == 1 ? same[0] + same[1] : same[0] - sign_a * sign_b * same[1];
+      const T im = sign_b * crossed[0] + sign_a * crossed[1];
+      const auto write = [re](std::byte* to, T imaginary) {
+        store_unaligned(to, re);
+        if constexpr (Parts == 2) store_unaligned(to + sizeof(T), imaginary);
+      };
+      if (task.hermitian) write(task.c.at(column + i % Columns, row + i / Columns), 0 - im);
+      write(task.c.at(row + i / Columns, column + i % Columns), im);
+    }
+  }
+
+  /// The last tile of a row or a column overlaps the one before.
+  template <int Rows, int Columns, int Ways>
+  [[gnu::noinline]] static void dot_tiles(const Products& given) {
+    Products task = given;
     for (std::int64_t matrix = 0; matrix < task.count; ++matrix) {
-      const Stack a = task.a.from(matrix), b = task.b.from(matrix), c = task.c.from(matrix);
-      for (std::int64_t i = 0; i < c.rows; ++i) {
-        for (std::int64_t j = task.hermitian ? i : 0; j < c.columns; ++j) {
-          Vector totals[2];
-          dot(a.at(i, 0), b.at(0, j), a.columns * size, totals);
-          const auto same = fold<width>(totals[0]);
-          const auto crossed = fold<width>(totals[1]);
-          const T re = Parts == 1 ? same[0] + same[1] : same[0] - sign_a * sign_b * same[1];
-          const T im = sign_b * crossed[0] + sign_a * crossed[1];
-          const auto write = [re](std::byte* to, T imaginary) {
-            store_unaligned(to, re);
-            if constexpr (Parts == 2) store_unaligned(to + sizeof(T), imaginary);
-          };
-          if (task.hermitian) write(c.at(j, i), -im);
-          write(c.at(i, j), im);
+      for (std::int64_t i = 0; i < task.c.rows; i += Rows) {
+        for (std::int64_t j = task.hermitian ? i : 0; j < task.c.columns; j += Columns) {
+          dot_tile<Rows, Columns, Ways>(
+              task, i + Rows < task.c.rows ? i : task.c.rows - Rows,
+              j + Columns < task.c.columns ? j : task.c.columns - Columns);
         }
       }
+      task.a = task.a.from(1);
+      task.b = task.b.from(1);
+      task.c = task.c.from(1);
     }
+  }
+
+  static void by_dots(const Products& task) {
+    if (task.c.columns > 1 && task.c.rows > 1) return dot_tiles<2, 2, 2 / Parts>(task);
+    task.c.rows >= 4 ? dot_tiles<4, 1, 2 / Parts>(task) : dot_tiles<1, 1, 4>(task);
   }
 
   static void by_lanes(const Products& task) {
@@ -220,87 +197,11 @@ struct Kernels {
     }
   }
 
-  /// Two outputs at each of two positions. An odd one out is computed twice.
-  template <bool Shuffled>
-  ARGAND_INLINE static void transform_pair(const Transform& task, const std::byte* const* inputs,
-                                           std::byte* const* outputs, const Joiner& join) {
-    using Words = xsimd::batch<std::uint32_t>;
-    const auto* const weights = reinterpret_cast<const Vector*>(task.weights);
-    for (std::int64_t first = 0; first < task.outputs; first += 2) {
-      const std::int64_t rows[]{first, first + 1 < task.outputs ? first + 1 : first};
-      Vector sums[2][2][Parts]{};
-      for (std::int64_t k = 0; k < task.inputs; ++k) {
-#pragma GCC unroll 2
-        for (int p = 0; p < 2; ++p) {
-          auto x = load_unaligned<Vector>(inputs[p] + task.input_offsets[k]);
-          if constexpr (Shuffled) {
-            const auto words = load_unaligned<Words>(task.shuffles + k * register_bytes);
-            x = __builtin_bit_cast(Vector, xsimd::swizzle(__builtin_bit_cast(Words, x), words));
-          }
-#pragma GCC unroll 4
-          for (int i = 0; i < 2 * Parts; ++i) {
-            Vector& sum = sums[p][i / Parts][i % Parts];
-            sum = multiply_add(weights[(rows[i / Parts] * task.inputs + k) * Parts + i % Parts], x,
-                               sum);
-          }
-        }
-      }
-#pragma GCC unroll 4
-      for (int i = 0; i < 4; ++i) {
-        store_unaligned(outputs[i / 2] + task.output_offsets[rows[i % 2]],
-                        join(sums[i / 2][i % 2]));
-      }
-    }
-  }
-
-  static void transform(const Transform& given, std::int64_t begin, std::int64_t end) {
-    const Transform task = given;
-    const Joiner join(task.conjugate_weights, task.conjugate_input);
-    const Transform::Axis fastest = task.axes[0];
-    std::int64_t index[max_rank];
-    const std::byte* input = task.input;
-    std::byte* output = task.output;
-    std::int64_t rest = begin;
-    for (int axis = 0; axis < task.rank; rest /= task.axes[axis++].length) {
-      index[axis] = rest % task.axes[axis].length;
-      input += index[axis] * task.axes[axis].input_step;
-      output += index[axis] * task.axes[axis].output_step;
-    }
-    std::int64_t left_in_run = fastest.length - begin % fastest.length;
-    const auto take_position = [&](const std::byte*& from, std::byte*& to) [[gnu::always_inline]] {
-      from = input;
-      to = output;
-      input += fastest.input_step;
-      output += fastest.output_step;
-      if (--left_in_run > 0) return;
-      from -= task.overlap;
-      to -= task.overlap;
-      left_in_run = fastest.length;
-      for (int axis = 1; axis < task.rank; ++axis) {
-        const Transform::Axis& inner = task.axes[axis - 1];
-        input += task.axes[axis].input_step - inner.length * inner.input_step;
-        output += task.axes[axis].output_step - inner.length * inner.output_step;
-        if (++index[axis] < task.axes[axis].length) break;
-        index[axis] = 0;
-      }
-    };
-    for (std::int64_t position = begin; position < end; position += 2) {
-      const std::byte* inputs[2];
-      std::byte* outputs[2];
-      take_position(inputs[0], outputs[0]);
-      inputs[1] = inputs[0];
-      outputs[1] = outputs[0];
-      if (position + 1 < end) take_position(inputs[1], outputs[1]);
-      task.shuffles != nullptr ? transform_pair<true>(task, inputs, outputs, join)
-                               : transform_pair<false>(task, inputs, outputs, join);
-    }
-  }
-
   static ProductKernels table() {
     if constexpr (std::is_integral_v<T>) {
       return {register_bytes, by_rows, nullptr, nullptr, nullptr};
     } else {
-      return {register_bytes, by_rows, by_dots, by_lanes, transform};
+      return {register_bytes, by_rows, by_dots, by_lanes, Transformer<T, Parts>::run};
     }
   }
 };
