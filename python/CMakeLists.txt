@@ -6,6 +6,9 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
 target_link_libraries(_core PRIVATE argand argand_internal)
+# A RUNPATH would hide the interpreter's own RPATH. Under conda, the module would then load the
+# system's older libstdc++, and PyTorch could not be imported after it.
+target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--disable-new-dtags>)
 
 # A development build completes the package in place. A wheel's leaves the sources untouched.
 if(SKBUILD)
