@@ -21,9 +21,8 @@ from argand.cli import _phantom, _scan
 # The maps have a root-sum-of-squares of 1, so A has a norm of at most 1 whatever the data's scale.
 LAMBDA = 0.01
 TOLERANCE = 1e-6
-MAX_ITERATIONS = 1000
 
-Report = Callable[[float], None]  # Is told the relative residual after each iteration.
+Report = Callable[[int, float], None]  # Is told each iteration's number and relative residual.
 
 
 def to_kspace(views: ag.Tensor) -> ag.Tensor:
@@ -51,25 +50,6 @@ def estimate_maps(kspace: ag.Tensor, radii: list[int]) -> ag.Tensor:
 
 
 @ag.fuse
-def conjugate_gradients(
-    operator: Callable[[ag.Tensor], ag.Tensor], b: ag.Tensor, report: Report
-) -> ag.Tensor:
-    x, residual, direction = ag.zeros_like(b), b, b
-    energy = first_energy = float(ag.sum(ag.abs2(b)))
-    for _ in range(MAX_ITERATIONS):
-        if energy <= TOLERANCE**2 * first_energy:
-            return x
-        response = operator(direction)
-        step = energy / ag.sum(ag.multiply_conj(response, direction)).real
-        x = x + step * direction
-        residual = residual - step * response
-        previous, energy = energy, float(ag.sum(ag.abs2(residual)))
-        direction = residual + energy / previous * direction
-        report(math.sqrt(energy / first_energy))
-    raise ValueError(f"no convergence in {MAX_ITERATIONS} iterations")
-
-
-@ag.fuse
 def reconstruct(kspace: ag.Tensor, mask: ag.Tensor, maps: ag.Tensor, report: Report) -> ag.Tensor:
     def adjoint(y: ag.Tensor) -> ag.Tensor:
         return ag.sum(ag.multiply_conj(to_views(y), maps), axis=0)
@@ -77,7 +57,7 @@ def reconstruct(kspace: ag.Tensor, mask: ag.Tensor, maps: ag.Tensor, report: Rep
     def normal(x: ag.Tensor) -> ag.Tensor:
         return adjoint(mask * to_kspace(maps * x)) + LAMBDA * x
 
-    return conjugate_gradients(normal, adjoint(kspace), report)
+    return ag.linalg.cg(normal, adjoint(kspace), rtol=TOLERANCE, callback=report)
 
 
 def draw(path: Path, zero_filled: ag.Tensor, image: ag.Tensor) -> None:
@@ -102,7 +82,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     with tqdm(desc="Conjugate gradients", unit=" iterations", leave=False) as progress:
 
-        def report(residual: float) -> None:
+        def report(_iteration: int, residual: float) -> None:
             progress.set_postfix(residual=f"{residual:.0e}", refresh=False)
             progress.update()
 
