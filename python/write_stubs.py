@@ -17,6 +17,9 @@ def stub_of(module: ModuleType) -> str:
     version = "\n__version__: str" if hasattr(module, "__version__") else ""  # StubGen omits it.
     tree = ast.parse("import builtins\n" + generator.get() + version)
 
+    # Submodules are not re-exported: `argand.fft` and the like are the files that wrap them.
+    tree.body = [node for node in tree.body if getattr(node, "module", None) != module.__name__]
+
     # The dtype `bool` and the function `complex` hide the types that the annotations mean.
     scopes = [module, *(value for value in vars(module).values() if inspect.isclass(value))]
     hidden = {name for scope in scopes for name in vars(scope) if hasattr(builtins, name)}
