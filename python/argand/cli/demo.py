@@ -17,6 +17,7 @@ from tqdm import tqdm
 import argand as ag
 from argand import picture
 from argand.cli import _phantom, _scan
+from argand.linalg import cg
 
 # The maps have a root-sum-of-squares of 1, so A has a norm of at most 1 whatever the data's scale.
 LAMBDA = 0.01
@@ -57,7 +58,7 @@ def reconstruct(kspace: ag.Tensor, mask: ag.Tensor, maps: ag.Tensor, report: Rep
     def normal(x: ag.Tensor) -> ag.Tensor:
         return adjoint(mask * to_kspace(maps * x)) + LAMBDA * x
 
-    return ag.linalg.cg(normal, adjoint(kspace), rtol=TOLERANCE, callback=report)
+    return cg(normal, adjoint(kspace), rtol=TOLERANCE, callback=report)
 
 
 def draw(path: Path, zero_filled: ag.Tensor, image: ag.Tensor) -> None:
