@@ -51,6 +51,8 @@ def transform(lib, name, shape, dtype, axes):
     """Unscaled in either direction, as FFTW computes it."""
     x = lib.random(shape, dtype)
     axes = tuple(axis % x.ndim for axis in axes)
+    if name == "irfftn":  # Libraries differ on input that is no real signal's spectrum.
+        x = lib.asarray(np.fft.rfftn(lib.to_numpy(x), axes=axes))
     if lib.name in ("fftw", "ducc"):
         return {"fftw": fftw, "ducc": ducc}[lib.name](lib, name, x, axes)
     function = getattr(lib.fft, name)
@@ -101,7 +103,7 @@ def real_images(lib, shape, dtype):
     return transform(lib, "rfftn", shape, dtype, [-2, -1])
 
 
-@transforms.case(shape=[(8, 256, 129)], dtype=COMPLEX)
+@transforms.case(shape=[(8, 256, 256)], dtype=REAL)
 def back_to_real_images(lib, shape, dtype):
     return transform(lib, "irfftn", shape, dtype, [-2, -1])
 

@@ -1,6 +1,5 @@
 #include "argand/fft.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <string_view>
 #include <utility>
@@ -8,7 +7,6 @@
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
-#include "argand/fuse.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
@@ -111,37 +109,6 @@ Tensor fitted(std::string_view op, Tensor x, const Shape& shape, DType dtype) {
   return padded;
 }
 
-/// Assigns the conjugate of `source` with its frequencies negated along `axes`.
-void assign_mirror_image(const Tensor& target, const Tensor& source, Axes axes) {
-  if (axes.empty()) return assign(target, conj(source));
-  const std::int64_t axis = axes.back();
-  axes.pop_back();
-  assign_mirror_image(slice(target, axis, {0, 1}), slice(source, axis, {0, 1}), axes);
-  assign_mirror_image(slice(target, axis, {1}), slice(source, axis, {-1, 0, -1}), axes);
-}
-
-/// Whether copying half of a real input's spectrum is quicker than computing it.
-bool is_worth_mirroring(const Tensor& x, const FftProblem& problem) {
-  return problem.form == FftForm::complex && !x.is_complex() && !problem.centered &&
-         (problem.axes.size() == 2 || problem.axes.size() == 3) && x.size() >= 32 << 10;
-}
-
-Tensor execute_by_mirroring(std::string_view op, const Tensor& x, FftProblem problem) {
-  problem.form = FftForm::from_real;
-  std::ranges::sort(problem.axes);
-  const Tensor half = execute(op, x, problem, x.shape(), false);
-  const std::int64_t axis = problem.axes.back();
-  problem.axes.pop_back();
-  const std::int64_t kept = half.shape(axis);
-  return fuse([&] {
-    Tensor whole = empty(x.shape(), half.dtype(), x.device());
-    assign(slice(whole, axis, {0, kept}), half);
-    assign_mirror_image(slice(whole, axis, {kept}),
-                        slice(half, axis, {x.shape(axis) - kept, 0, -1}), problem.axes);
-    return whole;
-  });
-}
-
 Axes transformed_axes(std::string_view op, const OptionsN& options, int ndim) {
   if (!options.s) return normalize_axes(op, options.axes, ndim);
   if (options.axes && options.axes->size() != options.s->size()) {
@@ -199,11 +166,6 @@ Tensor transform(const Kind& kind, const Tensor& x, const OptionsN& options) {
   problem.scale = scale_of(options.norm, kind.inverse, samples, problem.axes);
   const Shape input_shape = side_shape(samples, problem, FftForm::to_real);
   const DType stored = kind.form == FftForm::from_real ? precision : complex_type(precision);
-
-  if (is_worth_mirroring(x, problem)) {
-    const Tensor input = fitted(kind.op, x, samples, compute_type(precision));
-    return to_dtype(execute_by_mirroring(kind.op, input, problem), stored);
-  }
 
   // The first shift comes before any cutting or padding, so the kernel cannot do both shifts.
   const bool shift_apart = options.centered && input_shape != x.shape();

@@ -149,14 +149,10 @@ def test_an_impulse_gives_accurate_roots_of_unity(n):
             assert abs(mpmath.mpc(y[k]) - mpmath.expjpi(mpmath.mpf(-2 * k) / n)) < 3 * 2.0**-52
 
 
-@pytest.mark.parametrize("family", ["fft", "ifft"])
-@pytest.mark.parametrize(
-    ("s", "axes"),
-    [(None, [1, 2]), (None, [2, 0, 1]), (None, [1, 0]), ([1, 1], [0, 2]), ([50, 2], [1, 2])],
-)
-def test_large_real_input_to_a_complex_transform(family, s, axes):
-    x = random_array(np.random.default_rng(10), (30, 35, 36), "float32")
-    check(family, x, ag.asarray(x), s, axes)
+@pytest.mark.parametrize("shape", [(40, 50), (3, 1024), (40_000,), (4099,)])
+def test_real_input_to_a_complex_transform_which_then_runs_in_place(shape):
+    x = random_array(np.random.default_rng(10), shape, "float32")
+    check("fft", x, ag.asarray(x), None, list(range(x.ndim)))
 
 
 def test_broadcast_input():

@@ -55,13 +55,6 @@ def test_transforms(family, s, axes, norm, centered):
         )
 
 
-def test_large_real_input_to_a_complex_transform():
-    x = random_array(np.random.default_rng(3), (200, 175), "float64")
-    weights = random_array(np.random.default_rng(4), x.shape, "complex128")
-    gradient = ag.grad(lambda x: ag.sum(ag.real(ag.fft.fft2(x) * weights)))(ag.asarray(x))
-    np.testing.assert_allclose(np.asarray(gradient), np.fft.fft2(weights).real, atol=1e-10)
-
-
 @pytest.mark.parametrize("shift", [ag.fft.fftshift, ag.fft.ifftshift])
 def test_shifts(shift):
     check_two_orders(shift, random_array(np.random.default_rng(2), (3, 4, 5), "complex128"))

@@ -31,6 +31,7 @@ template <class T, int Rows = fold_rows(lanes<T>)>
     target += 2 * lanes<T> * Rows;
 
     const std::int32_t* places = opaque(port.places + 2 * column);
+    // Each square holds the real parts, or the imaginary parts, of one group of rows.
     ARGAND_FFT_UNROLL
     for (int half = 0; half < 2 * Rows / lanes<T>; ++half) {
       Vector<T> square[lanes<T>];
