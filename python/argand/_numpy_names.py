@@ -28,6 +28,7 @@ __all__ = [
     "atleast_2d",
     "bitwise_not",
     "bool_",
+    "clip",
     "column_stack",
     "concatenate",
     "conjugate",
@@ -70,6 +71,20 @@ def array(
 ) -> Tensor:
     """As `asarray`, but it copies by default."""
     return ag.asarray(obj, dtype, device=device, copy=copy)
+
+
+def clip(
+    x: object,
+    /,
+    min: Tensor | float | None = None,
+    max: Tensor | float | None = None,
+    *,
+    a_min: Tensor | float | None = None,
+    a_max: Tensor | float | None = None,
+) -> Tensor:
+    """Limits values to a range. `a_min` and `a_max` are NumPy's older names for the bounds."""
+    tensor = x if isinstance(x, Tensor) else ag.asarray(x)
+    return tensor.clip(a_min if min is None else min, a_max if max is None else max)
 
 
 def identity(n: int, dtype: DType | None = None) -> Tensor:

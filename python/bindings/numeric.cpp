@@ -49,8 +49,8 @@ ARGAND_BINDINGS(module, tensor) {
   const auto rtol = "rtol"_a = 1e-5;
   const auto atol = "atol"_a = 1e-8;
   const auto equal_nan = "equal_nan"_a = false;
-  def_both(module, tensor, "clip", &clip, "min"_a = nb::none(), "max"_a = nb::none(),
-           "Limits values to a range.");
+  tensor.def("clip", &clip, "min"_a = nb::none(), "max"_a = nb::none(),
+             "Limits values to a range.");
   module
       .def("diff", &diff, "x"_a, "n"_a = 1, "axis"_a = -1, "prepend"_a = nb::none(),
            "append"_a = nb::none(), "Differences between neighbours, taken n times.")

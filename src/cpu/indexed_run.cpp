@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/fail.hpp"
+#include "cpu/pack.hpp"
 
 namespace argand::cpu {
 namespace {
@@ -33,7 +34,8 @@ T load(const std::byte* from) {
 /// longer items wait for memory unless it is asked for early.
 template <auto move, bool prefetch>
 void for_each_item(const IndexedRun& run) {
-  constexpr std::int64_t ahead = 16;
+  constexpr std::int64_t ahead = 24;
+  constexpr std::int64_t cached_bytes = 32 << 10;
   const IndexedAxis axis = run.axis;
   const std::int64_t dense_step = run.dense_step;
   const std::int64_t table_step = run.table_step;
@@ -41,19 +43,24 @@ void for_each_item(const IndexedRun& run) {
   const std::byte* position = axis.positions;
   std::byte* dense = run.dense;
   std::byte* table = run.table;
-#pragma GCC unroll 2
-  for (std::int64_t left = run.count; left > 0; --left) {
-    if (prefetch && left > ahead) {
-      // Unsigned, since that position is not yet checked.
-      const auto later = load<std::uintptr_t>(position + ahead * axis.position_step);
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(table) +
-                                                       later * axis.stride));
-    }
+  const auto step = [&]() __attribute__((always_inline)) {
     move(dense, table + locate(run.op, axis, position), bytes);
     position += axis.position_step;
     dense += dense_step;
     table += table_step;
+  };
+  std::int64_t left = run.count;
+  if (prefetch && axis.length * std::abs(axis.stride) > cached_bytes) {
+    for (; left > ahead; --left) {
+      // Unsigned, since that position is not yet checked.
+      const auto later = load<std::uintptr_t>(position + ahead * axis.position_step);
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(table) +
+                                                       later * axis.stride));
+      step();
+    }
   }
+#pragma GCC unroll 2
+  for (; left > 0; --left) step();
 }
 
 /// Copies `size` bytes if that is not 0, and otherwise any number from 3 up.
@@ -87,7 +94,7 @@ void write_item(std::byte* dense, std::byte* table, std::int64_t bytes) {
 
 template <class T, int size>
 [[gnu::always_inline]] inline void add_bytes(const std::byte* dense, std::byte* table) {
-  using Values [[gnu::vector_size(size)]] = T;
+  using Values = Pack<T, size / sizeof(T)>;
   const Values sum = load<Values>(table) + load<Values>(dense);
   std::memcpy(table, &sum, size);
 }
@@ -152,5 +159,23 @@ void add_offsets(std::string_view op, const IndexedAxis& axis, std::int64_t* off
 }
 
 void check_run(const IndexedRun& run) { for_each_item<skip_item, false>(run); }
+
+void check_dense(std::string_view op, const std::int64_t* positions, std::int64_t count,
+                 std::int64_t length) {
+  using Words [[gnu::vector_size(16)]] = std::uint64_t;
+  const auto* bytes = reinterpret_cast<const std::byte*>(positions);
+  const auto size = static_cast<std::uint64_t>(length);
+  // The top bit is set by a position that is negative or too large, and then each is looked at.
+  Words suspects{};
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i + 2 <= count; i += 2) {
+    const auto pair = load<Words>(bytes + i * sizeof *positions);
+    suspects |= pair | (size - 1 - pair);
+  }
+  const bool is_clear = (suspects[0] | suspects[1]) >> 63 == 0;
+  for (std::int64_t i = is_clear ? count - count % 2 : 0; i < count; ++i) {
+    locate(op, {nullptr, 0, length, 0}, bytes + i * sizeof *positions);
+  }
+}
 
 }  // namespace argand::cpu

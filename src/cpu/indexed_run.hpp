@@ -43,7 +43,9 @@ RunFunction add_run(DType dtype, std::int64_t bytes);
 void add_offsets(std::string_view op, const IndexedAxis& axis, std::int64_t* offsets,
                  std::int64_t count);
 
-/// Only checks the positions.
+/// These only check the positions.
 void check_run(const IndexedRun& run);
+void check_dense(std::string_view op, const std::int64_t* positions, std::int64_t count,
+                 std::int64_t length);
 
 }  // namespace argand::cpu

@@ -5,6 +5,7 @@
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
 #include "cpu/indexed_run.hpp"
+#include "cpu/long_work.hpp"
 #include "engine/backend.hpp"
 #include "engine/indexing.hpp"
 
@@ -13,6 +14,9 @@ namespace {
 
 using engine::Positions;
 using engine::Selection;
+
+/// The fewest items that are worth a thread.
+constexpr std::int64_t thread_items = 4096;
 
 /// An axis of the loop. Its steps, in bytes, are those of the dense side, of the table, and then
 /// of each tensor of positions.
@@ -68,7 +72,6 @@ class SelectionLoop {
 
   /// With `ordered`, items that may meet in the table are taken in row-major order.
   void run(RunFunction function, bool ordered) {
-    constexpr std::int64_t thread_items = 4096;
     constexpr std::int64_t short_run = 8;
     const auto is_free = [&](const LoopAxis& axis) { return !ordered || axis.separates(); };
     const auto rank = static_cast<int>(axes_.size());
@@ -173,13 +176,31 @@ class SelectionLoop {
   std::vector<LoopAxis> axes_;
 };
 
+/// A short lookup of one vector in another, for which planning a loop would be most of the work.
+std::optional<IndexedRun> as_short_run(const Selection& selection, Positions positions,
+                                       const View& table, const View& dense) {
+  if (table.shape.size() != 1 || selection.shape.size() != 1 || selection.shape[0] > thread_items)
+    return std::nullopt;
+  const std::int64_t size = itemsize(table.dtype);
+  const IndexedAxis axis{positions[0].data(), step_along(positions[0], 0, 1), table.shape[0],
+                         table.strides[0] * size};
+  return IndexedRun{
+      selection.op,       dense.data(), step_along(dense, 0, 1), table.data(), 0, axis,
+      selection.shape[0], size};
+}
+
 /// Checks each position once, however often the selection repeats it.
 void check_positions(const Selection& selection, Positions positions, const View& table) {
   for (int axis = 0; axis < table.shape.size(); ++axis) {
     if (selection.follows[axis] != Selection::indexed) continue;
     const View& view = positions.front();
-    const View line{table.storage, table.offset, table.dtype, {table.shape[axis]}, {0}};
-    if (!view.shape.contains(0)) {
+    const std::int64_t count = view.shape.product();
+    if (is_contiguous(view.shape, view.strides)) {
+      parallel_for(count, 4 * thread_items, [&](std::int64_t begin, std::int64_t end) {
+        check_dense(selection.op, view.as<std::int64_t>() + begin, end - begin, table.shape[axis]);
+      });
+    } else if (count > 0) {
+      const View line{table.storage, table.offset, table.dtype, {table.shape[axis]}, {0}};
       SelectionLoop({selection.op, view.shape, {Selection::indexed}}, positions.first(1), line,
                     view)
           .run(check_run, false);
@@ -193,16 +214,24 @@ class LoopIndexer final : public engine::Indexer {
   void gather(const Selection& selection, Positions positions, const View& table,
               const View& out) const override {
     if (selection.shape.contains(0)) return check_positions(selection, positions, table);
+    if (const auto run = as_short_run(selection, positions, table, out))
+      return gather_run(run->bytes)(*run);
     SelectionLoop loop(selection, positions, table, out);
     loop.run(gather_run(loop.item_bytes()), false);
   }
 
   void scatter(const Selection& selection, Positions positions, const View& table,
                const View& values, bool add) const override {
-    check_positions(selection, positions, table);
-    if (selection.shape.contains(0)) return;
+    if (selection.shape.contains(0)) return check_positions(selection, positions, table);
+    const auto unlocked = unlock_if_long(selection.shape.product());
+    if (selection.checks_first) check_positions(selection, positions, table);
+    const auto function = [&](std::int64_t bytes) {
+      return add ? add_run(table.dtype, bytes) : scatter_run(bytes);
+    };
+    if (const auto run = as_short_run(selection, positions, table, values))
+      return function(run->bytes)(*run);
     SelectionLoop loop(selection, positions, table, values);
-    loop.run(add ? add_run(table.dtype, loop.item_bytes()) : scatter_run(loop.item_bytes()), true);
+    loop.run(function(loop.item_bytes()), true);
   }
 };
 

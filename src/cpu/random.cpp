@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/host_lock.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
+#include "cpu/long_work.hpp"
 #include "cpu/random_kernels.hpp"
 #include "cpu/tile_kernel.hpp"
 #include "engine/backend.hpp"
@@ -157,8 +157,7 @@ class Philox final : public engine::RandomSource {
   }
 
   void permutation(RandomStream stream, const View& out) const override {
-    std::optional<WithoutHostLock> unlocked;
-    if (out.shape[0] > tiles_per_thread * tile_words) unlocked.emplace();
+    const auto unlocked = unlock_if_long(out.shape[0]);
     fill_permutation(stream, out.as<std::int64_t>(), out.shape[0]);
   }
 };

@@ -1,12 +1,8 @@
 #include "engine/search.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <bit>
 #include <cmath>
 #include <cstring>
-#include <numeric>
-#include <vector>
 
 #include "argand/runtime.hpp"
 #include "core/layout.hpp"
@@ -23,68 +19,6 @@ using Word = std::uint64_t;
 
 /// The fewest bytes for which a vectorised pass is worth a thread.
 constexpr std::int64_t pass_bytes = 128 << 10;
-
-std::int64_t count_nonzero_bytes(const std::byte* flags, std::int64_t count) {
-  using Bytes [[gnu::vector_size(16)]] = std::uint8_t;
-  constexpr std::int64_t step = 4 * sizeof(Bytes);
-  constexpr std::int64_t before_overflow = 63 * step;
-  std::int64_t zeros = 0;
-  std::int64_t i = 0;
-  while (i + step <= count) {
-    Bytes totals{};
-    for (const std::int64_t last = std::min(i + before_overflow, count) - step; i <= last;
-         i += step) {
-      const auto is_zero = [&](int part) {
-        Bytes bytes;
-        std::memcpy(&bytes, flags + i + part * sizeof bytes, sizeof bytes);
-        return bytes == 0;
-      };
-      totals -= Bytes((is_zero(0) + is_zero(1)) + (is_zero(2) + is_zero(3)));
-    }
-    for (std::size_t lane = 0; lane < sizeof totals; ++lane) zeros += totals[lane];
-  }
-  return count - zeros - std::count(flags + i, flags + count, std::byte{0});
-}
-
-/// Bit i says whether byte i of 64 is non-zero.
-Word nonzero_bits(const std::byte* flags) {
-  constexpr Word low_bits = 0x7F7F7F7F7F7F7F7F;
-  Word bits = 0;
-#pragma GCC unroll 8
-  for (int i = 0; i < 64; i += 8) {
-    Word word = 0;
-    std::memcpy(&word, flags + i, sizeof word);
-    const Word top_bits = (((word & low_bits) + low_bits) | word) & ~low_bits;
-    bits |= top_bits * 0x0002040810204081 >> 56 << i;
-  }
-  return bits;
-}
-
-/// Writes the positions of the true flags in [begin, end), and never more than there is room for.
-void list_true(const std::byte* flags, std::int64_t begin, std::int64_t end, std::int64_t* out,
-               const std::int64_t* out_end) {
-  for (; begin + 64 <= end && out != out_end; begin += 64) {
-    for (Word bits = nonzero_bits(flags + begin); bits != 0 && out != out_end; bits &= bits - 1) {
-      *out++ = begin + std::countr_zero(bits);
-    }
-  }
-  for (; begin < end && out != out_end; ++begin) {
-    *out = begin;
-    out += std::int64_t{flags[begin] != std::byte{0}};
-  }
-}
-
-/// Splits increasing positions into those of rows of `length`, in `rows`, and those within them.
-void split_positions(std::int64_t* positions, std::int64_t* rows, std::int64_t count,
-                     std::int64_t length) {
-  // Much quicker than a division, and exact for positions below 2^50.
-  const double inverse = 1 / static_cast<double>(length);
-  for (std::int64_t i = 0; i < count; ++i) {
-    const auto row = static_cast<std::int64_t>((static_cast<double>(positions[i]) + 0.5) * inverse);
-    rows[i] = row;
-    positions[i] -= row * length;
-  }
-}
 
 /// Splits one long line among threads, and then compares their candidates.
 void extreme_of_line(const ExtremeKernels& kernels, const std::byte* line, std::int64_t length,
@@ -149,40 +83,6 @@ constexpr auto search_on(bool right) {
 
 class VectorSearcher final : public engine::Searcher {
  public:
-  std::int64_t count_true(const View& mask) const override {
-    std::atomic<std::int64_t> total = 0;
-    parallel_for(mask.shape.product(), 2 * pass_bytes, [&](std::int64_t begin, std::int64_t end) {
-      total += count_nonzero_bytes(mask.data() + begin, end - begin);
-    });
-    return total;
-  }
-
-  void find_true(const View& mask, FunctionRef<const View&(std::int64_t)> allocate) const override {
-    constexpr std::int64_t block = 8 << 10;
-    const Shape& shape = mask.shape;
-    const std::int64_t size = shape.product();
-    const std::int64_t blocks = ceil_div(size, block);
-    const auto end_of = [&](std::int64_t i) { return std::min((i + 1) * block, size); };
-    std::vector<std::int64_t> starts(blocks + 1);
-    parallel_for(blocks, pass_bytes / block, [&](std::int64_t i, std::int64_t end) {
-      for (; i < end; ++i)
-        starts[i + 1] = count_nonzero_bytes(mask.data() + i * block, end_of(i) - i * block);
-    });
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    const std::int64_t total = starts.back();
-    auto* const out = allocate(total).as<std::int64_t>();
-    parallel_for(blocks, 2, [&](std::int64_t i, std::int64_t end) {
-      for (; i < end; ++i) {
-        const std::int64_t count = starts[i + 1] - starts[i];
-        std::int64_t* positions = out + (shape.size() - 1) * total + starts[i];
-        list_true(mask.data(), i * block, end_of(i), positions, positions + count);
-        for (int axis = shape.size() - 1; axis > 0; --axis, positions -= total) {
-          split_positions(positions, positions - total, count, shape[axis]);
-        }
-      }
-    });
-  }
-
   bool takes_lines(const Lines& lines, DType dtype) const override {
     return lines.inner == 1 || (lines.inner >= ExtremeKernels::least_columns &&
                                 itemsize(dtype) >= 4 && lines.length <= INT32_MAX);

@@ -19,6 +19,8 @@ struct Selection {
   Axes follows;
   /// Positions broadcast to `shape` without this many of its last axes.
   int trailing = 0;
+  /// Whether a scatter that throws must have written nothing.
+  bool checks_first = true;
 };
 
 /// One view for each indexed axis. A negative position counts from the end, and one that is out of
@@ -34,7 +36,7 @@ class Indexer {
                       const View& out) const = 0;
 
   /// Writes or adds `values`, which broadcast to the selection, in row-major order. It adds only
-  /// compute types, and writes nothing if it throws.
+  /// compute types.
   virtual void scatter(const Selection& selection, Positions positions, const View& table,
                        const View& values, bool add) const = 0;
 };

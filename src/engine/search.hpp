@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
-#include "core/function_ref.hpp"
 #include "core/view.hpp"
 #include "engine/lines.hpp"
 
@@ -12,13 +9,6 @@ namespace argand::engine {
 class Searcher {
  public:
   virtual ~Searcher() = default;
-
-  virtual std::int64_t count_true(const View& mask) const = 0;
-
-  /// Lists the true elements' coordinates in row-major order. `allocate(count)` gives the
-  /// result, with one row for each axis.
-  virtual void find_true(const View& mask,
-                         FunctionRef<const View&(std::int64_t count)> allocate) const = 0;
 
   /// Whether `arg_extreme` takes these lines as they lie. It always does if `inner` is 1.
   virtual bool takes_lines(const Lines& lines, DType dtype) const = 0;

@@ -6,9 +6,12 @@
 #include "argand/fuse.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/searching.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
-#include "core/tensor_impl.hpp"
+#include "engine/access.hpp"
+#include "engine/backend.hpp"
+#include "engine/mask.hpp"
 #include "ops/composite.hpp"
 #include "ops/lookup.hpp"
 #include "ops/write.hpp"
@@ -39,7 +42,8 @@ Lookup outer_lookup(std::string_view op, const Shape& table, const Axes& axes,
     }
   }
   Lookup lookup{{op, {}, {}, table.size() - axes.size() - place}, std::move(positions)};
-  auto& [name, shape, follows, trailing] = lookup.selection;
+  Shape& shape = lookup.selection.shape;
+  Axes& follows = lookup.selection.follows;
   for (int axis = 0; axis < table.size(); ++axis) {
     const int next = shape.size();
     follows.push_back(axes.contains(axis) ? indexed : next + (next < place ? 0 : block.size()));
@@ -141,14 +145,50 @@ Indexing resolve(const Tensor& x, const std::vector<Key>& keys) {
   return {table, outer_lookup("index", table.shape(), axes, std::move(positions), place)};
 }
 
-/// Writes one value under a mask, in a single pass that needs no positions.
-void fill_masked(const Tensor& x, const Tensor& mask, const Operand& value) {
+const Tensor* lone_mask(const std::vector<Key>& keys) {
+  return keys.size() == 1 ? mask_in(keys[0]) : nullptr;
+}
+
+/// The shape of `x[mask]`, for a contiguous mask.
+Shape packed_shape(const Tensor& x, const Tensor& mask) {
+  require_mask_fits(mask, x, 0);
+  Shape shape(x.shape().begin() + mask.ndim(), x.shape().end());
+  shape.insert(0,
+               engine::backend<engine::Masker>("index", x.device()).count_true(engine::read(mask)));
+  return shape;
+}
+
+/// `x[mask]`, where it can be copied straight out, with no positions.
+std::optional<Tensor> read_masked(const Tensor& x, const Tensor& mask) {
+  if (!x.is_contiguous() || !mask.is_contiguous() || autograd::records({x})) return std::nullopt;
+  Tensor result = allocate_tensor("index", packed_shape(x, mask), x.dtype(), x.device());
+  engine::backend<engine::Masker>("index", x.device())
+      .pack(view_of(mask), engine::read(x), view_of(result));
+  return result;
+}
+
+/// `x[mask] = values`, where that needs no positions. Returns whether it did so.
+bool write_masked(const Tensor& x, const Tensor& mask, const Operand& values) {
   require_mask_fits(mask, x, 0);
   require_writable("index", x);
-  Shape shape = mask.shape();
-  while (shape.size() < x.ndim()) shape.push_back(1);
-  const Tensor filler = to_tensor(value, x.dtype(), x.device());
-  fuse([&] { assign(x, where(reshape(mask, shape), filler, x)); });
+  if (!values.is_tensor() || values.tensor().ndim() == 0) {
+    Shape shape = mask.shape();
+    while (shape.size() < x.ndim()) shape.push_back(1);
+    const Tensor filler = to_tensor(values, x.dtype(), x.device());
+    fuse([&] { assign(x, where(reshape(mask, shape), filler, x)); });
+    return true;
+  }
+  const Tensor& packed = values.tensor();
+  const auto is_apart = [&](const Tensor& other) {
+    return other.is_contiguous() && !may_overlap(view_of(x), view_of(other));
+  };
+  if (!x.is_contiguous() || !is_apart(mask) || !is_apart(packed) || packed.dtype() != x.dtype() ||
+      autograd::records({x, packed}) || packed.shape() != packed_shape(x, mask)) {
+    return false;
+  }
+  engine::backend<engine::Masker>("index", x.device())
+      .unpack(view_of(mask), engine::write("index", x), engine::read(packed));
+  return true;
 }
 
 Lookup lookup_along(std::string_view op, const Tensor& x, const Tensor& indices,
@@ -180,15 +220,15 @@ Tensor corner(std::string_view op, const Tensor& x, const Shape& shape, int spar
 }  // namespace
 
 Tensor index_get(const Tensor& x, const std::vector<Key>& keys) {
+  if (const Tensor* mask = lone_mask(keys)) {
+    if (std::optional<Tensor> packed = read_masked(x, *mask)) return std::move(*packed);
+  }
   const auto [table, lookup] = resolve(x, keys);
   return lookup.positions.empty() ? table : gather(lookup, table);
 }
 
 void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& values) {
-  if (keys.size() == 1 && mask_in(keys[0]) != nullptr &&
-      (!values.is_tensor() || values.tensor().ndim() == 0)) {
-    return fill_masked(x, *mask_in(keys[0]), values);
-  }
+  if (lone_mask(keys) != nullptr && write_masked(x, *lone_mask(keys), values)) return;
   const auto [table, lookup] = resolve(x, keys);
   lookup.positions.empty() ? assign(table, values) : scatter(lookup, table, values, Write::replace);
 }
@@ -228,7 +268,9 @@ Tensor scatter_add(const Tensor& x, std::int64_t axis, const Tensor& indices,
   const bool has_spare =
       values.is_tensor() && !broadcasts_to(values.tensor().shape(), indices.shape());
   const Tensor used = has_spare ? corner(op, values.tensor(), indices.shape(), -1) : Tensor();
-  scatter(lookup_along(op, table, indices, axis), table, has_spare ? used : values, Write::add);
+  Lookup lookup = lookup_along(op, table, indices, axis);
+  lookup.selection.checks_first = false;
+  scatter(lookup, table, has_spare ? used : values, Write::add);
   return result;
 }
 

@@ -15,6 +15,7 @@ namespace {
 
 Lookup saved_lookup(const engine::Selection& selection, const autograd::Backward& pass) {
   Lookup lookup{selection, {}};
+  lookup.selection.checks_first = false;
   const auto count = std::ranges::count(selection.follows, engine::Selection::indexed);
   for (int i = 0; i < count; ++i) lookup.positions.push_back(pass.saved(i));
   return lookup;
@@ -79,9 +80,12 @@ Tensor as_positions(std::string_view op, const Tensor& indices) {
 
 Tensor gather(const Lookup& lookup, const Tensor& table) {
   const engine::Selection& selection = lookup.selection;
-  std::vector<View> positions;
-  positions.reserve(lookup.positions.size());
-  for (const Tensor& tensor : lookup.positions) positions.push_back(engine::read(tensor));
+  std::vector<View> several;
+  if (lookup.positions.size() > 1) {
+    for (const Tensor& tensor : lookup.positions) several.push_back(engine::read(tensor));
+  }
+  const engine::Positions positions =
+      several.empty() ? engine::Positions(&engine::read(lookup.positions[0]), 1) : several;
   const View& source = engine::read(table);
   Tensor result = allocate_tensor(selection.op, selection.shape, table.dtype(), table.device());
   engine::backend<engine::Indexer>(selection.op, table.device())
@@ -96,7 +100,8 @@ Tensor gather(const Lookup& lookup, const Tensor& table) {
 }
 
 void scatter(const Lookup& lookup, const Tensor& table, const Operand& values, Write write) {
-  const auto& [op, shape, follows, trailing] = lookup.selection;
+  const std::string_view op = lookup.selection.op;
+  const Shape& shape = lookup.selection.shape;
   const DType dtype = table.dtype();
   require_writable(op, table);
   checked_nbytes(op, shape, dtype);

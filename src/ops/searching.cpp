@@ -10,6 +10,7 @@
 #include "core/tensor_impl.hpp"
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
+#include "engine/mask.hpp"
 #include "engine/search.hpp"
 #include "ops/composite.hpp"
 
@@ -66,12 +67,11 @@ Tensor argmin(const Tensor& x, std::optional<std::int64_t> axis, bool keepdims) 
 std::vector<Tensor> nonzero(const Tensor& x) {
   if (x.ndim() == 0) fail("nonzero", "a tensor with no axes has no positions; reshape it to (1,)");
   const Tensor mask = dense(x, DType::bool_);
-  Tensor found;
-  searcher("nonzero", x).find_true(engine::read(mask), [&](std::int64_t count) -> const View& {
-    const Shape shape = x.ndim() == 1 ? Shape{count} : Shape{x.ndim(), count};
-    found = allocate_tensor("nonzero", shape, DType::int64, x.device());
-    return view_of(found);
-  });
+  const auto& masker = engine::backend<engine::Masker>("nonzero", x.device());
+  const std::int64_t count = masker.count_true(engine::read(mask));
+  const Shape shape = x.ndim() == 1 ? Shape{count} : Shape{x.ndim(), count};
+  const Tensor found = allocate_tensor("nonzero", shape, DType::int64, x.device());
+  masker.find_true(view_of(mask), view_of(found));
   return x.ndim() == 1 ? std::vector{found} : unstack(found);
 }
 
@@ -80,9 +80,9 @@ Tensor count_nonzero(const Tensor& x, const std::optional<Axes>& axes, bool keep
     return fuse([&] { return sum(to_dtype(x, DType::bool_), axes, keepdims); });
   }
   const Tensor mask = dense(x, DType::bool_);
-  return full(Shape::filled(keepdims ? x.ndim() : 0, 1),
-              searcher("count_nonzero", x).count_true(engine::read(mask)), DType::int64,
-              x.device());
+  const auto& masker = engine::backend<engine::Masker>("count_nonzero", x.device());
+  return full(Shape::filled(keepdims ? x.ndim() : 0, 1), masker.count_true(engine::read(mask)),
+              DType::int64, x.device());
 }
 
 Tensor searchsorted(const Tensor& sorted, const Operand& values, Side side,

@@ -89,6 +89,11 @@ def test_large_masks(density):
     mask = rng.random(values.shape) < density
     assert_same_bits(ag.asarray(values)[mask], values[mask])
     assert_same_bits(ag.asarray(values).T[mask.T], values.T[mask.T])
+    for part in [mask, mask[..., 0].copy(), mask | (np.arange(101) < 9)[:, None]]:
+        x, expected = ag.array(values), values.copy()
+        x[part] *= 2
+        expected[part] *= 2
+        assert_same_bits(x, expected)
     assert_same_bits(ag.stack(ag.nonzero(mask)), np.nonzero(mask))
     any_true_byte = ag.asarray(mask * rng.integers(1, 256, mask.shape, "uint8")).view(ag.bool)
     assert ag.count_nonzero(any_true_byte) == mask.sum()

@@ -63,55 +63,112 @@ std::int64_t of_short_row(Reader<T> row, std::int64_t length) {
   return position;
 }
 
+/// The greatest values so far in each lane, and where they were.
+template <class T>
+struct Leaders {
+  using V = Vector<T>;
+
+  [[gnu::always_inline]] void challenge(V v, typename Reader<T>::Word number) {
+    const MaskOf<V> stays = (v <= best) | (best != best);
+    best = stays ? best : v;
+    position = stays ? position : MaskOf<V>{} + number;
+  }
+
+  [[gnu::always_inline]] void store_positions(std::int64_t* out) const {
+    for (int lane = 0; lane < lanes<V>; ++lane) out[lane] = position[lane];
+  }
+
+  V best;
+  MaskOf<V> position;
+};
+
+/// One row to each lane.
+template <class T>
+void of_short_rows(Reader<T> rows, std::int64_t length, std::int64_t* out) {
+  using Words = MaskOf<Vector<T>>;
+  const auto column = [&]<int... I>(std::int64_t i, std::integer_sequence<int, I...>) {
+    return Vector<T>(
+        Words{load_unaligned<typename Reader<T>::Word>(rows.values + I * length + i)...} ^
+        rows.flip);
+  };
+  constexpr std::make_integer_sequence<int, lanes<Words>> all;
+  Leaders<T> leaders{column(0, all), Words{}};
+  for (std::int64_t i = 1; i < length; ++i) leaders.challenge(column(i, all), i);
+  leaders.store_positions(out);
+}
+
+constexpr auto greater = [](auto a, auto b) { return a > b ? a : b; };
+constexpr auto lesser = [](auto a, auto b) { return a < b ? a : b; };
+
+/// The offset from `start` of the first NaN, or else of the first value equal to `best`, in the
+/// vectors up to that at `end`. It is `limit` if there is none, and the offsets must be less.
+template <int limit, class T>
+[[gnu::always_inline]] inline std::int64_t find_in(Reader<T> row, std::int64_t start,
+                                                   std::int64_t end, T best) {
+  using Word = typename Reader<T>::Word;
+  using Words = MaskOf<Vector<T>>;
+  const auto rank = [&](std::int64_t i) {
+    const Vector<T> v = row.vector(i);
+    const Words offsets = lane_numbers<Words>() + static_cast<Word>(i - start);
+    return (offsets | (~((v == best) | (v != v)) & limit)) | ((v != v) & ~limit);
+  };
+  Words least = rank(end);
+  for (std::int64_t i = start; i < end; i += lanes<Words>) least = lesser(least, rank(i));
+  return fold_lanes<Word>(least, lesser) & limit;
+}
+
 /// Finds the block that holds the answer from values alone, and then looks inside it. A vector that
 /// would pass the row's end is read from further back.
 template <class T>
-std::int64_t of_long_row(Reader<T> row, std::int64_t length) {
+[[gnu::always_inline]] inline std::int64_t of_long_row(Reader<T> row, std::int64_t length) {
   using V = Vector<T>;
   constexpr std::int64_t width = lanes<V>;
   constexpr std::int64_t block = 32 * width;
-  const auto greater = [](auto a, auto b) { return a > b ? a : b; };
   const std::int64_t last = length - width;
   T best = row.scalar(0);
   std::int64_t found = 0;
   bool has_nan = false;
   for (std::int64_t start = 0; start < length && !has_nan; start += block) {
-    const std::int64_t end = start + block - width < last ? start + block - width : last;
+    const std::int64_t end = lesser(start + block - width, last);
     V even = row.vector(end);
-    V odd = even;
-    MaskOf<V> nans = even != even;
-    for (std::int64_t i = start; i < end; i += 2 * width) {
+    V odd = row.vector(lesser(start, end));
+    MaskOf<V> nans = (even != even) | (odd != odd);
+    for (std::int64_t i = start + width; i < end; i += 2 * width) {
       const V a = row.vector(i);
-      const V b = row.vector(i + width < end ? i + width : end);
+      const V b = row.vector(lesser(i + width, end));
       even = greater(even, a);
       odd = greater(odd, b);
       nans |= (a != a) | (b != b);
     }
     const T top = fold_lanes<T>(greater(even, odd), greater);
-    has_nan = any(nans);
+    has_nan = length > block && any(nans);
     found = top > best || has_nan ? start : found;
     best = greater(best, top);
   }
-  const MaskOf<V> wants_best = MaskOf<V>{} - static_cast<typename Reader<T>::Word>(!has_nan);
-  for (std::int64_t i = found; i < length; i += width) {
-    const std::int64_t at = i < last ? i : last;
-    const V v = row.vector(at);
-    const MaskOf<V> hits = ((v == best) & wants_best) | (v != v);
-    if (!any(hits)) continue;
-    const MaskOf<V> numbers = lane_numbers<MaskOf<V>>() | (~hits & width);
-    return at + fold_lanes<typename Reader<T>::Word>(numbers,
-                                                     [](auto a, auto b) { return a < b ? a : b; });
+  // Offsets have only as many bits as values.
+  constexpr std::int64_t reach = sizeof(T) == 1 ? 64 : block;
+  constexpr int limit = 2 * reach - 1;
+  for (std::int64_t start = lesser(found, last);; start = lesser(start + reach, last)) {
+    const std::int64_t end = lesser(start + reach - width, last);
+    const std::int64_t offset = find_in<limit>(row, start, end, best);
+    if (offset != limit) return start + offset;
+    if (end == last) return found;  // Only if another thread has changed the row.
   }
-  return found;  // Only if another thread has changed the row.
 }
 
 template <class T>
 void of_rows(const std::byte* in, std::int64_t rows, std::int64_t length, std::uint64_t flip,
              std::int64_t* out) {
+  constexpr int width = lanes<Vector<T>>;
   Reader<T> row{reinterpret_cast<const T*>(in), static_cast<typename Reader<T>::Word>(flip)};
-  const bool is_short = length < lanes<Vector<T>> || length < 8;
-  for (std::int64_t i = 0; i < rows; ++i, row.values += length) {
-    out[i] = is_short ? of_short_row(row, length) : of_long_row(row, length);
+  std::int64_t i = 0;
+  if constexpr (sizeof(T) >= 4) {
+    for (; length < 16 && i + width <= rows; i += width, row.values += width * length) {
+      of_short_rows(row, length, out + i);
+    }
+  }
+  for (; i < rows; ++i, row.values += length) {
+    out[i] = length < width ? of_short_row(row, length) : of_long_row(row, length);
   }
 }
 
@@ -126,24 +183,14 @@ void of_columns(const std::byte* in, std::int64_t rows, std::int64_t step, std::
   const auto column_of = [&](std::int64_t i) {
     return i + 1 < count ? i * width : columns - width;
   };
-  V best[ExtremeKernels::most_columns / width];
-  MaskOf<V> position[ExtremeKernels::most_columns / width];
-  for (std::int64_t i = 0; i < count; ++i) {
-    best[i] = row.vector(column_of(i));
-    position[i] = MaskOf<V>{};
-  }
+  Leaders<T> leaders[ExtremeKernels::most_columns / width];
+  for (std::int64_t i = 0; i < count; ++i)
+    leaders[i] = Leaders<T>{row.vector(column_of(i)), MaskOf<V>{}};
   for (Word number = 1; number < rows; ++number) {
     row.values += step;
-    for (std::int64_t i = 0; i < count; ++i) {
-      const V v = row.vector(column_of(i));
-      const MaskOf<V> stays = (v <= best[i]) | (best[i] != best[i]);
-      best[i] = stays ? best[i] : v;
-      position[i] = stays ? position[i] : MaskOf<V>{} + number;
-    }
+    for (std::int64_t i = 0; i < count; ++i) leaders[i].challenge(row.vector(column_of(i)), number);
   }
-  for (std::int64_t i = 0; i < count; ++i) {
-    for (int lane = 0; lane < width; ++lane) out[column_of(i) + lane] = position[i][lane];
-  }
+  for (std::int64_t i = 0; i < count; ++i) leaders[i].store_positions(out + column_of(i));
 }
 
 // NOLINTEND(misc-redundant-expression)
