@@ -33,6 +33,10 @@ bool is_array_like(nb::handle object) noexcept;
 /// The tensor that `object` is, or null.
 const Tensor* tensor_in(nb::handle object) noexcept;
 
+/// What an argument stands for. Each throws an error that quotes a bad one.
+DType dtype_argument(nb::handle object);
+Device device_argument(nb::handle object);
+
 // What the casters below do. Each returns false, with no Python error set, if it cannot.
 bool load(nb::handle object, bool convert, Scalar& number) noexcept;
 bool load(nb::handle object, bool convert, DType& dtype) noexcept;
@@ -70,16 +74,44 @@ struct type_caster<argand::Scalar> : argand_caster<argand::Scalar> {
   static constexpr auto Name = const_name("complex");
 };
 
-/// Takes Argand's dtypes, NumPy's and names.
-template <>
-struct type_caster<argand::DType> : argand_caster<argand::DType> {
-  static constexpr auto Name = io_name("argand._core.DType | str", "argand._core.DType");
+/// Throws for a bad argument, which says more than a list of overloads does.
+template <class T, T (*argument)(handle)>
+struct naming_caster : argand_caster<T> {
+  bool from_python(handle object, uint32_t flags, cleanup_list* /*cleanup*/) {
+    if (argand::python::load(object, false, this->value)) return true;
+    if ((flags & cast_flags::convert) == 0) return false;
+    this->value = argument(object);
+    return true;
+  }
 };
 
+/// The usual caster of an optional cannot pass an exception on.
+template <class T>
+struct optional_naming_caster : optional_caster<std::optional<T>> {
+  bool from_python(handle object, uint32_t flags, cleanup_list* cleanup) {
+    if (object.is_none()) return true;
+    make_caster<T> caster;
+    if (!caster.from_python(object, flags, cleanup)) return false;
+    this->value = caster.value;
+    return true;
+  }
+};
+
+/// Takes Argand's dtypes, NumPy's and names.
 template <>
-struct type_caster<argand::Device> : argand_caster<argand::Device> {
+struct type_caster<argand::DType> : naming_caster<argand::DType, argand::python::dtype_argument> {
+  static constexpr auto Name = io_name("argand._core.DType | str", "argand._core.DType");
+};
+template <>
+struct type_caster<std::optional<argand::DType>> : optional_naming_caster<argand::DType> {};
+
+template <>
+struct type_caster<argand::Device>
+    : naming_caster<argand::Device, argand::python::device_argument> {
   static constexpr auto Name = const_name("str");
 };
+template <>
+struct type_caster<std::optional<argand::Device>> : optional_naming_caster<argand::Device> {};
 
 /// Takes one integer or a sequence of them.
 template <>

@@ -3,7 +3,6 @@
 #include <variant>
 
 #include "arguments.hpp"
-#include "dtype.hpp"
 
 namespace argand::python {
 namespace {

@@ -172,6 +172,14 @@ def test_errors_name_the_cause(call, message):
         call(ag.zeros((2, 3)))
 
 
+@pytest.mark.parametrize("make", [ag.zeros, ag.asarray, ag.arange, ag.eye, ag.random.random])
+def test_a_bad_dtype_or_device_is_quoted(make):
+    with pytest.raises(TypeError, match="dtype: 'complex65' is not one"):
+        make(2, dtype="complex65")
+    with pytest.raises(ValueError, match=r"device.*tpu"):
+        make(2, device="tpu")
+
+
 def test_dtypes_mix_with_numpys():
     x = ag.zeros(2, np.complex64)
     assert x.dtype == np.complex64 and np.dtype("complex64") == x.dtype and x.dtype == "complex64"

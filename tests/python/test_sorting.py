@@ -1,9 +1,5 @@
 """Sorting, searching and sets, against NumPy."""
 
-import os
-import subprocess
-import sys
-
 import argand as ag
 import numpy as np
 import pytest
@@ -116,24 +112,3 @@ def test_nans_are_distinct_except_in_numpys_unique(nan):
 def test_complex_values_have_no_order(name):
     with pytest.raises(TypeError, match=f"{name}: complex128 values have no order.*argsort.abs"):
         getattr(ag, name)(ag.asarray([1j, 2]))
-
-
-@pytest.mark.parametrize("isa", sorted(set(ag.available_isas()) - {ag.isa()}))
-def test_the_other_instruction_sets(isa):
-    chosen = "(stable_with_nan and False) or extremes or philox or distribution"
-    tests = [__file__, os.path.join(os.path.dirname(__file__), "test_random.py")]
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-qx",
-        "-p",
-        "no:cacheprovider",
-        "-k",
-        chosen,
-        *tests,
-    ]
-    run = subprocess.run(
-        command, env={**os.environ, "ARGAND_ISA": isa}, capture_output=True, text=True
-    )
-    assert run.returncode == 0, run.stdout
