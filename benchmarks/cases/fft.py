@@ -1,6 +1,7 @@
 """Batched, multi-dimensional, real, long and prime-length transforms."""
 
 import numpy as np
+
 from harness import Group
 
 transforms = Group("FFT", mean=2.5, worst=1.3, peers=("torch", "jax", "numpy", "fftw", "ducc"))

@@ -3,11 +3,12 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-import argand as ag
 import mpmath
 import numpy as np
 import pytest
 import scipy.fft
+
+import argand as ag
 from layouts import assert_same_bits, random_array, scrambled
 
 FAMILIES = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]

@@ -1,8 +1,9 @@
 """The transforms' derivatives, against finite differences."""
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import random_array
 
 FAMILIES = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]

@@ -1,9 +1,10 @@
 """The arguments, dtypes and errors of `argand.fft`, and its helpers."""
 
-import argand as ag
 import numpy as np
 import pytest
 import scipy.fft
+
+import argand as ag
 from layouts import random_array, scrambled
 
 FAMILIES = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]

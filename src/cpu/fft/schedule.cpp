@@ -95,8 +95,7 @@ class Schedule {
     };
     // Each thread takes whole slabs, and all share any large ones that are left over.
     const std::int64_t shared = thickness == 1 ? count % num_threads() : 0;
-    const double cycles = cycles_ * static_cast<double>(shape.product() / count) /
-                          static_cast<double>(shape_.product());
+    const double cycles = cycles_ * shape.product() / count / shape_.product();
     for_ranges(threads, count - shared, cycles,
                [&](std::int64_t begin, std::int64_t end) { run_slabs(begin, end, Threads::one); });
     run_slabs(count - shared, count, threads);
