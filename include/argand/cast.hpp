@@ -7,7 +7,7 @@ namespace argand {
 struct CastOptions {
   /// Copy even if the dtype is already the one asked for.
   bool copy = true;
-  /// Give a narrow float's largest finite value, not infinity or NaN, to values beyond its range.
+  /// Clamp values beyond the dtype's range to its largest and lowest finite ones.
   bool saturate = false;
   /// Throw `OverflowError` if a value does not fit.
   bool checked = false;

@@ -14,7 +14,7 @@ ARGAND_BINDINGS(module, tensor) {
         "astype", convert, self..., "dtype"_a, nb::kw_only(), "copy"_a = true, "saturate"_a = false,
         "checked"_a = false, "device"_a = nb::none(),
         "Converts each value, rounding once. Complex to real is an error: use `real` or `abs`.\n\n"
-        "Values beyond a narrow float's range become its largest with `saturate`. With `checked`, "
+        "Values beyond the dtype's range are clamped to it with `saturate`. With `checked`, "
         "any that does not fit raises OverflowError.");
   };
   bind_astype(module, "x"_a);

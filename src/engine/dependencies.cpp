@@ -14,7 +14,8 @@ int last_writer(std::span<const Step> steps, int before, const Storage* storage)
 
 Link link_to(const Step& writer, const Step& reader, const Port& input) {
   const Port& output = writer.output;
-  if (writer.kind == StepKind::reduce || writer.shape != reader.shape) return Link::memory;
+  if (writer.kind == StepKind::reduce) return Link::memory;
+  if (writer.shape != reader.shape) return Link::memory;
   if (input == output) return Link::value;
   const auto is_half = [](std::int64_t whole, std::int64_t part) { return part == 2 * whole; };
   if (is_complex(output.dtype) && input.dtype == real_type(output.dtype) &&
@@ -63,12 +64,15 @@ Dependencies::Dependencies(std::span<const Step> steps) : nodes(steps.size()) {
     }
   }
 
+  const auto transforms = [&](int s) { return steps[s].kind == StepKind::transform; };
   orderings.reserve(2 * steps.size());
   for (int s = 0; s < count; ++s) {
     if (!nodes[s].live) continue;
     for (const Source& source : nodes[s].sources) {
       if (source.step != no_step)
-        orderings.push_back({source.step, s, source.link == Link::memory});
+        orderings.push_back(
+            {source.step, s,
+             source.link == Link::memory || transforms(s) || transforms(source.step)});
     }
     for (int earlier = 0; steps[s].overwrites() && earlier < s; ++earlier) {
       if (nodes[earlier].live) order_overwrite(steps, earlier, s, orderings);

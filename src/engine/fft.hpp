@@ -22,6 +22,9 @@ struct FftProblem {
   /// Whether the origin of every axis but a halved one is at n / 2, and not at 0.
   bool centered;
   double scale;
+  /// If the views are a slab of a larger batch, its number of elements. The method, and so the
+  /// rounding, must be those of the whole.
+  std::int64_t whole_size = 0;
 };
 
 class FftKernels {

@@ -63,10 +63,14 @@ void ProgramBuilder::store(const Port& port, Value value) {
         .slot = add_port(port)});
 }
 
+const Program& ProgramBuilder::finish() {
+  if (has_unused_) drop_unused();
+  return program_;
+}
+
 void ProgramBuilder::run() {
   if (program_.shape.contains(0)) return;
-  if (has_unused_) drop_unused();
-  backend<ProgramRunner>("elementwise op", device_).run(program_);
+  backend<ProgramRunner>("elementwise op", device_).run(finish());
 }
 
 Value ProgramBuilder::emit(const Instruction& instruction) {

@@ -26,6 +26,9 @@ class ProgramBuilder {
 
   void store(const Port& port, Value value);
 
+  /// The program, valid until this thread makes another builder.
+  const Program& finish();
+
   /// The storages that it writes must be allocated by now.
   void run();
 

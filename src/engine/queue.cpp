@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "core/host_lock.hpp"
 #include "engine/backend.hpp"
+#include "engine/fft.hpp"
 #include "engine/program_builder.hpp"
 #include "engine/schedule.hpp"
 
@@ -199,6 +200,21 @@ void submit(const Step& step) {
   } else {
     run_now(step);
   }
+}
+
+bool queue_transform(const FftProblem& problem, const View& input, const View& output) {
+  if (fuse_depth == 0 || output.shape.contains(0)) return false;
+  FftProblem squeezed = problem;
+  for (std::int64_t& axis : squeezed.axes) {
+    if (output.shape[axis] == 1) return false;
+    axis -= std::count(output.shape.begin(), output.shape.begin() + axis, 1);
+  }
+  Step step(StepKind::transform, output.shape);
+  step.fft = std::make_shared<FftProblem>(std::move(squeezed));
+  step.add_input(input);
+  step.set_output(output, true);
+  enqueue(step);
+  return true;
 }
 
 void begin_fusing() { ++fuse_depth; }

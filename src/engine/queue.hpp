@@ -14,6 +14,11 @@ namespace argand::engine {
 void begin_fusing();
 void end_fusing();
 
+/// Queues a complex FFT into the new, unallocated `output`, so that it can reuse a temporary's
+/// memory and share the cache with its neighbours. Returns false, having done nothing, outside a
+/// scope or if a transformed axis has length 1.
+bool queue_transform(const FftProblem& problem, const View& input, const View& output);
+
 /// Runs this thread's queue.
 void run_queue();
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "argand/float_format.hpp"
 #include "argand/scalar.hpp"
@@ -10,7 +11,9 @@
 
 namespace argand::engine {
 
-enum class StepKind : std::uint8_t { apply, convert, reduce };
+struct FftProblem;
+
+enum class StepKind : std::uint8_t { apply, convert, reduce, transform };
 
 /// What one call of an op asks for: the unit that runs at once or waits in the fusion queue.
 struct Step {
@@ -49,6 +52,8 @@ struct Step {
   std::array<Port, max_arity> inputs;
   std::array<Scalar, max_arity> numbers;
   Port output;
+  /// For a transform: a complex FFT, on axes of `shape`.
+  std::shared_ptr<const FftProblem> fft;
 
  private:
   void set_port(Port& port, const View& view) const;

@@ -15,6 +15,7 @@
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
 #include "engine/fft.hpp"
+#include "engine/queue.hpp"
 
 namespace argand::fft {
 namespace {
@@ -56,16 +57,24 @@ Tensor adjoint(std::string_view op, const Tensor& gradient, FftProblem problem,
                const Shape& samples);
 
 /// `x` has the shape and dtype that the kernel wants. If it is `disposable`, nothing else reads it.
-Tensor execute(std::string_view op, const Tensor& x, const FftProblem& problem,
+Tensor compute(std::string_view op, const Tensor& x, const FftProblem& problem,
                const Shape& samples, bool disposable) {
+  const bool complex = problem.form == FftForm::complex;
+  Tensor result = make_tensor(new_view(op, side_shape(samples, problem, FftForm::from_real),
+                                       output_type(problem.form, x.dtype()), x.device()));
+  if (complex && engine::queue_transform(problem, view_of(x), view_of(result))) return result;
   const View& input = engine::read(x);
-  const bool in_place = disposable && problem.form == FftForm::complex && x.is_contiguous();
-  Tensor result = in_place ? make_tensor(input)
-                           : allocate_tensor(op, side_shape(samples, problem, FftForm::from_real),
-                                             output_type(problem.form, x.dtype()), x.device());
+  if (disposable && complex && x.is_contiguous()) result = make_tensor(input);
+  view_of(result).storage->allocate();
   if (result.size() > 0) {
     engine::backend<engine::FftKernels>(op, x.device()).transform(problem, input, view_of(result));
   }
+  return result;
+}
+
+Tensor execute(std::string_view op, const Tensor& x, const FftProblem& problem,
+               const Shape& samples, bool disposable) {
+  Tensor result = compute(op, x, problem, samples, disposable);
   if (autograd::records({x})) {
     autograd::record(op, {x}, {result}, {}, [op, problem, samples](autograd::Backward& pass) {
       pass.give(0, adjoint(op, pass.grad(), problem, samples));

@@ -42,5 +42,5 @@ def assert_same_bits(actual, expected):
     np.testing.assert_array_equal(actual, expected, strict=True)
     if actual.dtype.kind in "fc":
         for part in (np.real, np.imag):
-            a, b = part(actual), part(expected)
+            a, b = part(actual.astype(complex)), part(expected.astype(complex))
             np.testing.assert_array_equal(np.signbit(a) | np.isnan(a), np.signbit(b) | np.isnan(b))

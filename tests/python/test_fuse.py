@@ -49,6 +49,7 @@ class RandomProgram:
             "sum": (3, lambda: self.pick([ag.sum, ag.mean])(x, axis=axes, keepdims=True)),
             "in place": (4, lambda: self.pick([x.__iadd__, x.__imul__])(y)),
             "assign": (2, lambda: x.__setitem__(..., y)),
+            "fft": (1.5, lambda: self.pick([ag.fft.fftn, ag.fft.ifftn])(x, axes=axes)),
             "drop": (14, self.drop),
             "read": (0.3, lambda: self.seen.append(np.array(x))),
             "export": (0.3, lambda: self.arrays.append(np.asarray(x))),
@@ -96,6 +97,27 @@ def test_rows_written_in_place_leave_the_other_values_alone():
         assert ag.all(result == 2)
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [((7, 130, 90), (1, 2)), ((301, 500), (1,)), ((50, 4096), (1,)), ((5, 1, 3, 70, 64), (1, 3))],
+)
+def test_transforms_between_fused_ops_give_the_same_results(shape, axes, dtype):
+    rng = np.random.default_rng(0)
+    stack, image = (ag.asarray(random_array(rng, s, dtype)) for s in (shape, shape[1:]))
+
+    def job():
+        kept = ag.fft.fftn(stack * image, axes=axes, centered=True)
+        u = kept
+        for _ in range(9):
+            u = ag.fft.ifftn(ag.fft.fftn(u * ag.cis(u.real / 99), axes=axes) * 0.5, axes=axes)
+        flipped = ag.fft.fftn(u[::-1] + u, axes=axes)
+        return kept, ag.sum(flipped * ag.conj(stack), axis=0), ag.fft.fftn(flipped.T)
+
+    for actual, expected in zip(ag.fuse(job)(), job(), strict=True):
+        assert_same_bits(actual, expected)
+
+
 def extra_memory(function, *inputs):
     """The peak beyond the inputs and the output, as a fraction of one input."""
     before = ag.memory_stats().in_use
@@ -112,6 +134,7 @@ def extra_memory(function, *inputs):
         lambda a, b: (a * b).real - (a + b).imag,
         lambda a, b: (y := a * b + 1) / ag.sum(ag.abs2(y)),
         lambda a, b: a * b * (a - ag.mean(a)),
+        lambda a, b: ag.fft.ifft(ag.fft.fft(a * b) * b) + a,
         lambda a, b: ag.sum((a * b)[None] * 2, axis=-1),
     ],
 )

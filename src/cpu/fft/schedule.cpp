@@ -52,8 +52,9 @@ class Schedule {
       const bool contiguous =
           output.strides[axis] == 1 && (!reads_input || input.strides[axis] == 1);
       cycles_ += plans_
-                     .emplace_back(transform, axis, shape_.product() / shape_[axis], contiguous,
-                                   first ? problem.scale : 1)
+                     .emplace_back(transform, axis,
+                                   std::max(problem.whole_size, shape_.product()) / shape_[axis],
+                                   contiguous, first ? problem.scale : 1)
                      .cycles();
     }
   }
