@@ -12,8 +12,10 @@ namespace {
 /// For an element to be copied in and out, and for a slot to be transposed in and out.
 constexpr double staging_cycles = 5;
 constexpr double transposing_cycles = 6;
-/// A thread's work area may exceed this only where it is a small part of the array.
+/// A thread's work area may exceed these only where it is a small part of the array. Strided lines
+/// get more, since one at a time they would read every cache line many times.
 constexpr std::int64_t small_work_area = 2200 << 10;
+constexpr std::int64_t small_strided_work_area = 16 << 20;
 
 /// How each method would do a complex transform.
 template <class T>
@@ -66,8 +68,9 @@ AxisPlan<T>::AxisPlan(const Transform& transform, int axis, std::int64_t lines, 
 
   const int lanes = active_kernels<T>().lanes;
   const std::int64_t area = recipes->lane.slots() * lanes;
+  const std::int64_t allowance = contiguous ? small_work_area : small_strided_work_area;
   const bool area_is_small =
-      area * 2 * std::int64_t{sizeof(T)} <= small_work_area || 8 * area <= length * lines;
+      area * 2 * std::int64_t{sizeof(T)} <= allowance || 8 * area <= length * lines;
   const double group_cycles = recipes->lane.cycles + (contiguous ? transposing_cycles * length : 0);
   const double in_lanes = area_is_small ? group_cycles * ceil_div(lines, lanes) : impossible;
 
