@@ -4,6 +4,7 @@
 #include "argand/reduce.hpp"
 #include "autograd/backward.hpp"
 #include "autograd/graph.hpp"
+#include "autograd/precision.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 
@@ -14,8 +15,9 @@ namespace {
 class Placement {
  public:
   Placement(const View& base, const View& view)
-      : base_{nullptr, 0, base.dtype, base.shape, base.strides},
-        view_{nullptr, view.offset - base.offset, view.dtype, view.shape, view.strides} {}
+      : base_{nullptr, 0, gradient_type(base.dtype), base.shape, base.strides},
+        view_{nullptr, (view.offset - base.offset) * itemsize(base_.dtype) / itemsize(base.dtype),
+              gradient_type(view.dtype), view.shape, view.strides} {}
 
   /// `values` in a new tensor with the base's strides.
   Tensor like_base(const Operand& values, Device device) const {

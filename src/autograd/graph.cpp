@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "autograd/aliasing.hpp"
+#include "autograd/precision.hpp"
 #include "core/fail.hpp"
 
 namespace argand {
@@ -43,8 +44,9 @@ Edge outdated(const Tensor& tensor) {
 Node::Node(std::string_view name, std::vector<Edge> input_edges, const TensorList& results)
     : op(name), sequence(sequences++), inputs(std::move(input_edges)), outputs(results.size()) {
   for (int i = 0; i < results.size(); ++i) {
-    if (const Tensor* result = results[i])
-      outputs[i] = {result->shape(), result->dtype(), result->device()};
+    if (results[i] == nullptr) continue;
+    const View& view = view_of(*results[i]);
+    outputs[i] = {view.shape, is_leaf() ? view.dtype : gradient_type(view.dtype), view.device()};
   }
 }
 

@@ -19,6 +19,7 @@ struct Derivative {
 
 /// One recorded op, or a leaf: a tensor whose gradient was asked for.
 struct Node {
+  /// What an output's gradient is like.
   struct Output {
     Shape shape;
     DType dtype{};

@@ -16,6 +16,10 @@ class Pin final : public StorageWatcher {
   /// The pin that everything saved from `storage`, which is not exposed, shares.
   static std::shared_ptr<Pin> of(const std::shared_ptr<Storage>& storage);
 
+  /// A pin on a copy of `storage`, which is exposed. While its bytes stay the same, one copy
+  /// serves, so that a solver that reads a NumPy array in every iteration does not copy it in each.
+  static std::shared_ptr<Pin> on_copy_of(const std::shared_ptr<Storage>& storage);
+
   explicit Pin(std::shared_ptr<Storage> storage);
   Pin(const Pin&) = delete;
   Pin& operator=(const Pin&) = delete;

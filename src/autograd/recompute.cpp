@@ -105,8 +105,11 @@ std::shared_ptr<Kept> keep_term(Origin& origin, std::int64_t& spare_bytes) {
 
 std::shared_ptr<Kept> store(const Tensor& tensor) {
   const View& view = view_of(tensor);
-  if (view.storage->is_exposed()) return store(astype(tensor.detach(), view.dtype));
-  return std::make_shared<Kept>(Pin::of(view.storage), layout_of(view));
+  const bool is_exposed = view.storage->is_exposed();
+  if (is_exposed && 2 * tensor.nbytes() <= view.storage->bytes())
+    return store(astype(tensor.detach(), view.dtype));
+  return std::make_shared<Kept>(is_exposed ? Pin::on_copy_of(view.storage) : Pin::of(view.storage),
+                                layout_of(view));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ Tensor wirtinger_over(const Tensor& g, const Operand& divisor) {
   return g / (number.is_complex() ? Scalar(std::conj(number.to<complex128>())) : number);
 }
 
-Tensor nonzero(const Tensor& x) {
+Tensor as_divisor(const Tensor& x) {
   return where(x == 0, std::numeric_limits<double>::infinity(), x);
 }
 

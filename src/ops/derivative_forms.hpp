@@ -16,7 +16,7 @@ Tensor wirtinger(const Tensor& g, const std::optional<Operand>& dz,
 Tensor wirtinger_over(const Tensor& g, const Operand& divisor);
 
 /// `x` with infinity for 0, so that a quotient by it is 0 there, and so are its derivatives.
-Tensor nonzero(const Tensor& x);
+Tensor as_divisor(const Tensor& x);
 
 /// i z, exactly, keeping the signs of zeros.
 Tensor times_i(const Tensor& z);

@@ -53,7 +53,7 @@ Tensor twice(const Tensor& g, const Tensor& d) { return wirtinger(wirtinger(g, d
 Tensor over_both(const Tensor& g, const Tensor& a, const Tensor& b) {
   return wirtinger_over(wirtinger_over(g, a), b);
 }
-Tensor radius(const Operand& x1, const Operand& x2) { return nonzero(hypot(x1, x2)); }
+Tensor radius(const Operand& x1, const Operand& x2) { return as_divisor(hypot(x1, x2)); }
 
 constexpr Partial same = READS(none, g);
 constexpr Partial negated = READS(none, -g);
@@ -68,8 +68,8 @@ RULE(real,       same)
 RULE(imag,       READS(none, complex(0, g)))
 RULE(abs,        READS(X, g * sign(x)))
 RULE(abs2,       READS(X, 2 * g * x))
-RULE(angle,      READS(X, x.is_complex() ? wirtinger_over(complex(0, g), nonzero(x)) : zero(g)))
-RULE(sign,       READS(X, x.is_complex() ? wirtinger(g, 0.5, -0.5 * square(sign(x))) / nonzero(abs(x)) : zero(g)))
+RULE(angle,      READS(X, x.is_complex() ? wirtinger_over(complex(0, g), as_divisor(x)) : zero(g)))
+RULE(sign,       READS(X, x.is_complex() ? wirtinger(g, 0.5, -0.5 * square(sign(x))) / as_divisor(abs(x)) : zero(g)))
 RULE(square,     READS(X, wirtinger(2 * g, x)))
 RULE(reciprocal, READS(Y, -twice(g, y)))
 RULE(sqrt,       READS(Y, wirtinger_over(0.5 * g, y)))

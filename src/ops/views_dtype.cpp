@@ -50,7 +50,14 @@ Tensor imag(const Tensor& x) {
     return alias("imag", x, part_view(view_of(x), 1),
                  [](Backward& pass) { pass.give(0, complex(0, pass.grad())); });
   }
-  return make_tensor(view_of(broadcast_to(zeros({}, x.dtype(), x.device()), x.shape())), false);
+  Tensor result =
+      make_tensor(view_of(broadcast_to(zeros({}, x.dtype(), x.device()), x.shape())), false);
+  if (autograd::records({x})) {
+    autograd::record("imag", {x}, {result}, {}, [](Backward& pass) {
+      pass.give(0, zeros({}, pass.dtype(0), pass.grad().device()));
+    });
+  }
+  return result;
 }
 
 Tensor view_as_real(const Tensor& x) {
