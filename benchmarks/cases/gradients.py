@@ -1,9 +1,9 @@
 """The value and gradient of three complex losses, and the cost of an op on tiny tensors."""
 
 import numpy as np
-from harness import Group
 
 from cases.chains import abs2
+from harness import Group
 
 losses = Group("Value and gradient", mean=3, worst=2, peers=("torch", "jax"))
 overhead = Group("Gradients of tiny tensors", mean=2, worst=2, peers=("torch",))

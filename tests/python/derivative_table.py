@@ -8,8 +8,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-import argand as ag
 import numpy as np
+
+import argand as ag
 
 
 @dataclass
@@ -145,11 +146,11 @@ add("vdot vecdot linalg.vecdot kron", [M, M], kinds=MIXED)
 add("outer linalg.outer", [V, (3,)], kinds=MIXED)
 add("tensordot linalg.tensordot", [T, (3, 4, 2)])
 add("einsum", [T, M, (4, 4)], lambda f, *x: (f("bij,ik,kk->jb", *x), f("ii", x[2])))
-add("linalg.cross", [(2, 3), (3,)])
+add("cross linalg.cross", [(2, 3), (3,)])
 add("linalg.multi_dot", [M, (4, 2), (2, 3)], lambda f, *x: f(x))
 
 
-# Matrix functions. A vector's phase is arbitrary, so products that do not depend on it are checked.
+# Matrix functions. A vector's phase is arbitrary, so only what is free of it is checked.
 def weighted(left, values, right):
     return values, left * ag.arange(1, values.shape[-1] + 1) @ right
 
@@ -160,14 +161,16 @@ def of_eig(f, a):
 
 
 add("linalg.inv linalg.det linalg.slogdet linalg.trace trace linalg.diagonal", [SQUARE])
-add("linalg.matrix_transpose linalg.matrix_exp linalg.cond", [SQUARE])
+add("linalg.matrix_transpose linalg.expm linalg.cond", [SQUARE])
 add("linalg.matrix_power", [SQUARE], lambda f, a: (f(a, 3), f(a, -2)))
 add("linalg.solve", [SQUARE, (3, 2)], kinds=MIXED)
 add("linalg.solve", [SQUARE, (3,)])
-add("linalg.solve_triangular", [SQUARE, (3, 2)], lambda f, a, b: f(a + 4 * ag.eye(3), b))
+add(
+    "linalg.solve_triangular", [SQUARE, (3, 2)], lambda f, a, b: f(a + 4 * ag.eye(3), b, upper=True)
+)
 add("linalg.cholesky", [SQUARE], lambda f, a: f(positive_definite(a)))
 add("linalg.cg", [(3, 3), (3,)], lambda f, a, b: f(positive_definite(a), b, rtol=1e-14), MIXED)
-add("linalg.eigvalsh", [SQUARE], lambda f, a: (f(hermitian(a)), f(a)))
+add("linalg.eigvalsh", [SQUARE], lambda f, a: f(hermitian(a)))
 add("linalg.eigh", [SQUARE], lambda f, a: weighted((r := f(hermitian(a)))[1], r[0], r[1].mH))
 add("linalg.eigvals", [SQUARE], lambda f, a: ag.sum(ag.exp(f(a)), axis=-1))
 add("linalg.eig", [SQUARE], of_eig)
@@ -189,9 +192,9 @@ METHODS = """
 NO_DERIVATIVE = {
     "gives integers or truth values": """
         all allclose any argmax argmin argsort argwhere array_equal bitwise_and bitwise_invert
-        bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor count_nonzero equal
-        flatnonzero greater greater_equal invert isclose isfinite isin isinf isnan left_shift less
-        less_equal logical_and logical_not logical_or logical_xor nonzero not_equal right_shift
+        bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor count_nonzero
+        equal flatnonzero greater greater_equal invert isclose isfinite isin isinf isnan left_shift
+        less less_equal logical_and logical_not logical_or logical_xor nonzero not_equal right_shift
         searchsorted signbit linalg.matrix_rank Tensor.all Tensor.any Tensor.argmax Tensor.argmin
         Tensor.argsort Tensor.nonzero Tensor.searchsorted
     """,
@@ -200,15 +203,15 @@ NO_DERIVATIVE = {
         zeros_like fft.fftfreq fft.rfftfreq
     """,
     "leaves the graph on purpose": """
-        view from_dlpack load open save quantize dequantize dequantize_rows Tensor.view Tensor.detach
-        Tensor.item Tensor.tolist
+        view from_dlpack load open save quantize dequantize dequantize_rows Tensor.view
+        Tensor.detach Tensor.item Tensor.tolist
     """,
     "is not about values": """
         available_isas broadcast_shapes can_cast empty_cache finfo fuse iinfo is_complex isa isdtype
         iscomplexobj memory_stats ndim num_threads reset_peak_memory result_type set_cache_limit
         set_num_threads shape size fft.next_fast_len Tensor.device Tensor.dtype Tensor.is_complex
         Tensor.is_contiguous Tensor.is_writable Tensor.itemsize Tensor.nbytes Tensor.ndim
-        Tensor.shape Tensor.size Tensor.strides
+        Tensor.shape Tensor.size Tensor.strides default_generator
     """,
     "is the machinery of gradients": " ".join(ag.autograd.__all__)
     + " is_grad_enabled Tensor.backward Tensor.grad Tensor.requires_grad Tensor.requires_grad_",

@@ -5,9 +5,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import random_array, scrambled
 
 LARGE = 1 << 14  # Enough for values to be recomputed.

@@ -1,10 +1,11 @@
 """Conjugate gradients, against a direct solve."""
 
-import argand as ag
 import numpy as np
 import pytest
-from layouts import random_array
 from numpy.testing import assert_allclose
+
+import argand as ag
+from layouts import random_array
 
 RNG = np.random.default_rng(2)
 ROOT = random_array(RNG, (40, 40), complex)

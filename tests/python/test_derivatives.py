@@ -4,10 +4,11 @@ import functools
 import inspect
 import zlib
 
-import argand as ag
 import mpmath
 import numpy as np
 import pytest
+
+import argand as ag
 from derivative_table import CHECKS, METHODS, NO_DERIVATIVE
 from layouts import random_array
 

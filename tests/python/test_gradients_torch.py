@@ -2,9 +2,10 @@
 
 from contextlib import nullcontext
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import random_array
 
 torch = pytest.importorskip("torch")

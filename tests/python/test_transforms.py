@@ -2,11 +2,12 @@
 
 from collections import namedtuple
 
-import argand as ag
 import numpy as np
 import pytest
-from layouts import random_array
 from numpy.testing import assert_allclose
+
+import argand as ag
+from layouts import random_array
 
 RNG = np.random.default_rng(1)
 Z, V = random_array(RNG, (2, 3), complex)
