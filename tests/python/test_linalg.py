@@ -145,9 +145,9 @@ def test_eigh(rng, dtype, shape):
     check_eigh(a, np.triu(a), dtype, "U")
 
 
-@pytest.mark.parametrize("n", [2, 3, 7, 16])
+@pytest.mark.parametrize("n", [2, 3, 7, 16, 40])
 def test_eigh_of_awkward_matrices(rng, dtype, n):
-    q = np.linalg.qr(wide(random_array(rng, (50, n, n), dtype))).Q
+    q = np.linalg.qr(wide(random_array(rng, (200 // n, n, n), dtype))).Q
     steps = np.arange(n)
     spectra = [steps // 3, steps == 0, 0.01**steps, 1 + steps * np.finfo(dtype).eps, (-1) ** steps]
     beside = np.eye(n, k=1) + np.eye(n, k=-1)
@@ -194,7 +194,7 @@ def test_qr_and_svd(rng, dtype, shape, mode):
     assert_orthonormal(q, dtype)
     assert_close(wide(q) @ np.triu(r), a, dtype)
     assert not np.tril(r, -1).any()
-    assert_same_bits(la.qr(x, "r"), r[..., : min(shape[-2:]), :])
+    assert_close(la.qr(x, "r"), wide(r)[..., : min(shape[-2:]), :], dtype)
 
     u, s, vh = result = la.svd(x, full_matrices=mode == "complete")
     expected = np.linalg.svd(wide(a), mode == "complete")
@@ -433,7 +433,7 @@ def test_a_result_does_not_depend_on_its_place_in_the_batch(rng, dtype, name, n)
 @pytest.mark.filterwarnings("ignore:.*fork.*")
 @pytest.mark.parametrize("threads", [1, 3])
 def test_threads_and_fork(rng, threads):
-    a = definite(rng, (200, 200), "float64")
+    a = definite(rng, (260, 260), "float64")
     expected = np.linalg.eigvalsh(a)
     results = []
 

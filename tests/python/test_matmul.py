@@ -75,7 +75,7 @@ def test_queued_conjugates_and_mixed_operands(rng, dtypes, m, k, n):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("shape", [(5, 6, 200), (150, 170), (3, 70, 600), (40, 17000)])
+@pytest.mark.parametrize("shape", [(5, 6, 200), (150, 170), (3, 70, 600), (18, 16500)])
 def test_a_matrix_times_its_own_adjoint(rng, dtype, shape):
     a = random_array(rng, shape, dtype)
     for x in layouts(rng, a):

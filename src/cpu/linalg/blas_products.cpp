@@ -108,6 +108,22 @@ void multiply_by_adjoint(DType dtype, int alpha, const Term& a, int beta, const 
 void solve_triangular(DType dtype, const Term& a, engine::Triangle triangle, const Stack& x) {
   static const Routine trsm("trsm");
   static const Routine trsv("trsv");
+  if (const std::int64_t n = x.rows; n > 32 && x.columns > 1) {
+    // Halving leaves most of the work to products, which OpenBLAS does far better.
+    const std::int64_t half = (n / 2 + 15) / 16 * 16;
+    const std::int64_t first = triangle.upper ? half : 0, second = triangle.upper ? 0 : half;
+    const std::int64_t solved = triangle.upper ? n - half : half, rest = n - solved;
+    const auto part = [&](std::int64_t row, std::int64_t column, std::int64_t height,
+                          std::int64_t width) {
+      return Term{a.matrix.block(row, column, height, width), a.conjugate};
+    };
+    solve_triangular(dtype, part(first, first, solved, solved), triangle,
+                     x.row_range(first, solved));
+    multiply(dtype, -1, part(second, first, rest, solved), {x.row_range(first, solved)}, 1,
+             x.row_range(second, rest));
+    return solve_triangular(dtype, part(second, second, rest, rest), triangle,
+                            x.row_range(second, rest));
+  }
   const bool by_rows = x.columns > 1 && !is_column_major(x, dtype);
   const Operand t(by_rows ? transposed(a) : a, dtype);
   const char part = (triangle.upper != by_rows) != t.transpose ? 'U' : 'L';

@@ -335,7 +335,7 @@ void qr(DType dtype, const Stack& a, const Stack& q, const Stack& r) {
     fill_matrix(dtype, q, NAN);
     return fill_matrix(dtype, r, NAN);
   }
-  if (a.rows * std::max(a.columns, q.columns) <= 2048) {
+  if (a.rows * std::max(a.columns, q.columns) * itemsize(dtype) <= 32 << 10) {
     small_qr(dtype, factors, q);
   } else if (const Qr reflections(dtype, factors); q.data != nullptr) {
     reflections.write_q(q);

@@ -1,10 +1,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
+#include <vector>
 
+#include "core/layout.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/dense.hpp"
 #include "cpu/linalg/elements.hpp"
+#include "cpu/linalg/factor_kernels.hpp"
 
 // Eigenvalues and singular values, by LAPACK's drivers.
 
@@ -19,12 +23,13 @@ Buffer array_of(DType dtype, std::int64_t count) {
 
 /// Calls `routine(work, length)` once to ask how much room it wants, and again with that room.
 template <class Routine>
-void with_workspace(DType dtype, Routine routine) {
+void with_workspace(DType dtype, std::int64_t n, Routine routine) {
   alignas(complex128) std::array<std::byte, sizeof(complex128)> wanted{};
   routine(wanted.data(), -1);
-  // The answer is a float, which may have been rounded down.
+  // The answer is a float, which may have been rounded down, and leaves out the room that applying
+  // the reflections of `n` rows in blocks takes.
   const auto length =
-      static_cast<std::int64_t>(load_element(dtype, wanted.data()).real() * 1.0001) + 1;
+      static_cast<std::int64_t>(load_element(dtype, wanted.data()).real() * 1.0001) + 65 * (n + 64);
   routine(array_of(dtype, length).data(), length);
 }
 
@@ -45,6 +50,46 @@ void unpack_pairs(DType dtype, const Stack& parts, const Stack& columns, const S
   }
 }
 
+/// For a middling matrix, vectorised QL sweeps are quicker than LAPACK's divide and conquer.
+bool eigh_by_sweeps(DType dtype, const Stack& matrix, const Stack& values, const Stack& vectors) {
+  static const blas::Routine hetrd("sytrd", "hetrd");
+  static const blas::Routine unmtr("ormtr", "unmtr");
+  const std::int64_t n = matrix.rows;
+  const DType real = real_type(dtype);
+  const std::int64_t size = itemsize(real);
+  const blas::Matrix bands(n, 2, real), tau(n, 1, dtype);
+  int info = 0;
+  with_workspace(dtype, n, [&](std::byte* work, std::int64_t length) {
+    hetrd(dtype, 'L', n, matrix.data, leading(matrix, dtype), bands.at(0, 0), bands.at(0, 1),
+          tau.data, work, length, &info);
+  });
+
+  const std::int64_t row_bytes = round_up(n * size, Buffer::alignment);
+  const Buffer memory(n * row_bytes);
+  const Stack rows{memory.data(), n, row_bytes / size, row_bytes, size, 0};
+  set_identity(real, rows);
+  if (!ARGAND_DISPATCH(find_factor_kernels)(dtype).tridiagonal(bands.data, bands.at(0, 1), rows)) {
+    return false;
+  }
+
+  const auto value = [&](std::int64_t i) { return load_element(real, bands.at(i, 0)).real(); };
+  std::vector<std::int64_t> order(n);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, value);
+  const blas::Matrix columns(n, n, dtype);
+  fill_matrix(dtype, columns, 0);
+  for (std::int64_t j = 0; j < n; ++j) {
+    store_element(real, values.at(0, j), value(order[j]));
+    copy_matrix(columns.column_range(j, 1).transposed(), rows.row_range(order[j], 1), size);
+  }
+  with_workspace(dtype, n, [&](std::byte* work, std::int64_t length) {
+    unmtr(dtype, 'L', 'L', 'N', n, n, matrix.data, leading(matrix, dtype), tau.data, columns.data,
+          leading(columns, dtype), work, length, &info);
+  });
+  copy_matrix(vectors, columns, itemsize(dtype));
+  return true;
+}
+
 }  // namespace
 
 bool eigh(DType dtype, const Stack& a, const Stack& values, const Stack& vectors) {
@@ -52,18 +97,23 @@ bool eigh(DType dtype, const Stack& a, const Stack& values, const Stack& vectors
   const std::int64_t n = a.rows;
   const blas::Matrix matrix(a, dtype);
   clear_above_diagonal(dtype, matrix);
-  if (!std::isfinite(largest_part(dtype, matrix))) {
+  const double largest = largest_part(dtype, matrix);
+  if (!std::isfinite(largest)) {
     fill_matrix(real_type(dtype), values, NAN);
     fill_matrix(dtype, vectors, NAN);
     return true;
   }
   const char job = vectors.data != nullptr ? 'V' : 'N';
+  if (job == 'V' && n * itemsize(real_type(dtype)) <= 4 * tridiagonal_limit && largest > 1e-9 &&
+      largest < 1e9) {
+    return eigh_by_sweeps(dtype, matrix, values, vectors);
+  }
   const std::int64_t real_count = blas::fortran_int(1 + 6 * n + (job == 'V' ? 2 * n * n : 0));
   const std::int64_t integer_count = 3 + 5 * n;
   const Buffer reals = array_of(real_type(dtype), is_complex(dtype) ? real_count : 0);
   const Buffer integers = array_of(DType::int32, integer_count);
   int info = 0;
-  with_workspace(dtype, [&](std::byte* work, std::int64_t length) {
+  with_workspace(dtype, n, [&](std::byte* work, std::int64_t length) {
     const auto call = [&](auto... real_workspace) {
       heevd(dtype, job, 'L', n, matrix.data, leading(matrix, dtype), values.data, work, length,
             real_workspace..., integers.data(), integer_count, &info);
@@ -87,7 +137,7 @@ bool eig(DType dtype, const Stack& a, const Stack& values, const Stack& vectors)
   const blas::Matrix columns(n, std::max<std::int64_t>(vectors.columns, 1), dtype);
   const blas::Matrix reals(n, 2, real_type(dtype));
   int info = 0;
-  with_workspace(dtype, [&](std::byte* work, std::int64_t length) {
+  with_workspace(dtype, n, [&](std::byte* work, std::int64_t length) {
     if (is_complex(dtype)) {
       geev(dtype, 'N', job, n, matrix.data, leading(matrix, dtype), values.data, columns.data, 1,
            columns.data, leading(columns, dtype), work, length, reals.data, &info);
@@ -125,7 +175,7 @@ bool svd(DType dtype, const Stack& a, const Stack& u, const Stack& s, const Stac
   const Buffer reals = array_of(real_type(dtype), is_complex(dtype) ? real_count : 0);
   const Buffer integers = array_of(DType::int32, 8 * n);
   int info = 0;
-  with_workspace(dtype, [&](std::byte* work, std::int64_t length) {
+  with_workspace(dtype, n, [&](std::byte* work, std::int64_t length) {
     const auto call = [&](auto... real_workspace) {
       gesdd(dtype, job, m, n, matrix.data, leading(matrix, dtype), s.data, left.data,
             leading(left, dtype), right.data, leading(right, dtype), work, length,

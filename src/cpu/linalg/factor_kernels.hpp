@@ -12,6 +12,8 @@ namespace argand::cpu {
 /// A pivot is rounding error if it is within this many epsilon of the terms that it came from.
 inline constexpr int pivot_noise = 4;
 
+inline constexpr int tridiagonal_limit = 192;
+
 /// Factorisations of `count` matrices of up to `lane_matrix_limit` rows, one in each SIMD lane.
 /// They do what `engine::Factorisation` says, and return the first matrix that failed, or `count`.
 /// A stack that is not wanted has null data.
@@ -24,6 +26,11 @@ struct FactorKernels {
   std::int64_t (*cholesky)(const Stack& a, const Stack& l, std::int64_t count);
   std::int64_t (*eigh)(const Stack& a, const Stack& values, const Stack& vectors,
                        std::int64_t count);
+
+  /// For one real tridiagonal matrix of up to `tridiagonal_limit` rows, whose squares are in range.
+  /// Turns `diagonal` into its eigenvalues, in no order, and the identity `rows` into its
+  /// eigenvectors. Each row starts on a cache line. Returns whether it converged.
+  bool (*tridiagonal)(std::byte* diagonal, const std::byte* beside, const Stack& rows);
 
   /// The greatest magnitude of any part of `count` contiguous elements. It is finite if they are.
   double (*largest_part)(const std::byte* elements, std::int64_t count);

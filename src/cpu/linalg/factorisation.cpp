@@ -39,7 +39,8 @@ Failure for_each_matrix(const Batch& batch, blas::Threads inner,
   const Stack& a = batch.first()[1];
   const std::int64_t area = a.rows * std::max(a.columns, batch.first()[0].columns);
   const bool one_by_one = area >= 128 * 128 && batch.size() < num_threads();
-  const blas::Session session(one_by_one ? inner : blas::Threads::caller);
+  // Threads inside a routine meet at every column, which only long ones repay.
+  const blas::Session session(one_by_one && area >= 256 * 256 ? inner : blas::Threads::caller);
   return batch.run(one_by_one ? 1 : 2000 + 8 * area, [&](const Stacks& stacks, std::int64_t count) {
     for (std::int64_t i = 0; i < count; ++i) {
       if (!routine({stacks[0].from(i), stacks[1].from(i), stacks[2].from(i), stacks[3].from(i)})) {

@@ -57,20 +57,22 @@ class Multiplication {
     const std::int64_t vector = kernels_.vector_bytes / size_;
     if (!is_inexact(dtype_)) return by_rows(n < vector && m > n);
 
-    const bool is_tiny = n < vector || m * n * k <= 16;
+    // The lanes read any strides, where the kernel by rows would first copy b.
+    const bool is_tiny = n < vector || m * n * k * size_ <= (p.b.column_step == size_ ? 128 : 2048);
     if (std::max({m, n, k}) <= lane_matrix_limit && is_tiny &&
         (batch_.size() > 2 || m * n * k <= 64)) {
       return by_whole_matrices(kernels_.by_lanes);
     }
     const bool has_dots = p.a.column_step == size_ && p.b.row_step == size_ && k >= 2 * vector;
     if (has_dots && std::min(m, n) == 1) return by_dots(m == 1);
-    if (has_dots && k >= 8 * vector && std::max(m, n) <= (p.hermitian ? 32 : 2 * vector)) {
+    if (has_dots && k >= 8 * vector && std::max(m, n) <= (p.hermitian ? 32 : 8)) {
       return by_whole_matrices(kernels_.by_dots);
     }
     const bool transpose = m > n && n < vector;
     const bool is_thin = k <= lane_matrix_limit;
     const bool is_cached = k <= 512 && k * std::max(n, vector) * size_ <= cached_bytes;
-    if (is_thin || (is_cached && (!transpose || m * k * size_ <= cached_bytes))) {
+    const bool streams_a = !transpose && p.a.column_step == size_;
+    if (is_thin || (is_cached && (streams_a || m * k * size_ <= cached_bytes))) {
       return by_rows(transpose);
     }
     const blas::Session session;

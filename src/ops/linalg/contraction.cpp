@@ -46,6 +46,7 @@ struct Side {
 
   /// Its axes in this order, with a length of 1 for a label that it lacks.
   Tensor shown_as(const Dims& labels) const {
+    if (labels == term.labels) return tensor();
     View view = view_of(tensor());
     view.shape = lengths(labels);
     view.strides = {};
@@ -55,9 +56,13 @@ struct Side {
 
   /// As a batch of matrices, copied if the rows or the columns are not evenly spaced.
   Factor as_matrices(const Dims& batch, const Dims& rows, const Dims& columns) const {
+    if (rows.size() == 1 && columns.size() == 1) {
+      return {shown_as(joined({batch, rows, columns})), term.factor.conjugate};
+    }
     Shape shape = lengths(batch);
     shape.push_back(lengths(rows).product());
     shape.push_back(lengths(columns).product());
+
     // A copy that keeps the fastest axis fastest streams.
     if (!rows.empty() && !columns.empty() && stride(rows.back()) == 1) {
       std::swap(shape.back(), shape[shape.size() - 2]);
@@ -221,7 +226,8 @@ class Contraction {
     Tensor c = compute_product(op_, left, right);
     if (!summed.empty()) c = sum(c, normalize_axes(op_, {}, summed.size()), false, compute);
     const Dims labels = joined({Dims(batch.begin() + summed.size(), batch.end()), rows, columns});
-    return arranged(reshape(to_dtype(c, dtype()), shape_of(labels)), labels, output_);
+    if (const Shape shape = shape_of(labels); c.shape() != shape) c = reshape(c, shape);
+    return arranged(to_dtype(c, dtype()), labels, output_);
   }
 
   std::string_view op_;

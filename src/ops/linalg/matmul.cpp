@@ -103,6 +103,7 @@ Tensor matmul(const Tensor& x1, const Tensor& x2) {
          " columns against ", inner, " rows");
   }
   if (!is_row && !is_column) return product(x1, x2);
+  if (Tensor c = try_plain_dots("matmul", x1, x2); c.defined()) return c;
   const Tensor c =
       product(is_row ? expand_dims(x1, {0}) : x1, is_column ? expand_dims(x2, {1}) : x2);
   return squeeze(c, is_row && is_column ? Axes{-2, -1} : Axes{is_row ? -2 : -1});
@@ -119,6 +120,7 @@ Tensor vecdot(const Tensor& x1, const Tensor& x2, std::int64_t axis) {
     fail("vecdot", "shapes ", x1.shape(), " and ", x2.shape(), " differ in length along axis ",
          axis);
   }
+  if (Tensor c = try_plain_dots("vecdot", {a, true}, b); c.defined()) return c;
   Shape shape = broadcast_shapes("vecdot", a.shape(), b.shape());
   Dims output;
   for (int i = 0; i + 1 < shape.size(); ++i) {

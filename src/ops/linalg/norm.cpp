@@ -30,10 +30,28 @@ Tensor scaled_norm(const Tensor& x, const Axes& axes, bool keepdims, double ord)
   return keepdims ? norm : squeeze(norm, axes);
 }
 
+/// Above this norm, the squares that underflowed add up to less than a rounding error.
+double least_safe_norm(DType dtype) {
+  const FloatFormat& format = float_format(real_type(dtype));
+  return std::sqrt(format.smallest_normal) / format.eps;
+}
+
+/// The norm of all of `x` as one dot product. Undefined if that does not suit them.
+Tensor try_dot_norm(const Tensor& x) {
+  // Values that are still queued are better summed as they are made.
+  if (!x.is_contiguous() || x.requires_grad() || !is_inexact(x.dtype()) || is_narrow(x.dtype()) ||
+      view_of(x).storage->queued_writes > 0) {
+    return {};
+  }
+  const Tensor values = x.ndim() == 1 ? x : reshape(x, {x.size()});
+  const Tensor parts = x.is_complex() ? view(values, real_type(x.dtype())) : values;
+  const double norm = std::sqrt(matmul(parts, parts).item<double>());
+  if (!std::isfinite(norm) || norm <= least_safe_norm(x.dtype())) return {};
+  return full({}, norm, real_type(x.dtype()), x.device());
+}
+
 Tensor euclidean_norm(const Tensor& x, const Axes& axes, bool keepdims) {
-  const FloatFormat& format = float_format(real_type(x.dtype()));
-  // Above this, the squares that underflowed add up to less than a rounding error.
-  const double least = std::sqrt(format.smallest_normal) / format.eps;
+  const double least = least_safe_norm(x.dtype());
   Tensor norm = sqrt(sum(abs2(x), axes, keepdims));
   const auto is_safe = [&] { return (norm > least) & isfinite(norm); };
   if (norm.size() == 1) {
@@ -91,6 +109,9 @@ Tensor norm_of_matrices(const Call& call, MatrixNorm ord) {
 Tensor vector_norm(const Tensor& x, const std::optional<Axes>& given, bool keepdims, double ord) {
   if (std::isnan(ord)) fail("vector_norm", "the order is NaN");
   const Axes axes = normalize_axes("vector_norm", given, x.ndim());
+  if (ord == 2 && axes.size() == x.ndim() && !keepdims) {
+    if (Tensor norm = try_dot_norm(x); norm.defined()) return norm;
+  }
   return fuse([&] {
     const Tensor wide = widened(x);
     const auto norm = [&] {

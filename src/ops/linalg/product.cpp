@@ -1,11 +1,11 @@
 #include "ops/linalg/product.hpp"
 
-#include "argand/autograd.hpp"
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
@@ -15,6 +15,9 @@
 
 namespace argand {
 namespace {
+
+/// From this length on, a sum into a small result is split.
+constexpr std::int64_t long_sum = 16384;
 
 Shape product_shape(std::string_view op, const Shape& a, const Shape& b) {
   Shape shape = Shape::filled(std::max(a.size(), b.size()), 1);
@@ -128,13 +131,36 @@ Tensor compute_product(std::string_view op, const Factor& a, const Factor& b) {
                     dtype);
   }
   const std::int64_t area = shape.back() * shape[shape.size() - 2];
-  if (depth >= 16384 && area <= 16384 && shape.size() < max_rank) {
+  if (depth >= long_sum && area <= 16384 && shape.size() < max_rank) {
     return chunked_product(op, a, b, area > 1 && area <= 256 ? 512 : 4096);
   }
   Tensor c = allocate_tensor(op, shape, dtype, device);
   engine::backend<engine::MatrixProduct>(op, device)
       .multiply({engine::read(a.tensor), a.conjugate}, {engine::read(b.tensor), b.conjugate},
                 view_of(c));
+  return c;
+}
+
+Tensor try_plain_dots(std::string_view op, const Factor& a, const Factor& b) {
+  const View& x = view_of(a.tensor);
+  const View& y = view_of(b.tensor);
+  if (x.dtype != y.dtype || !is_inexact(x.dtype) || is_narrow(x.dtype) || x.shape != y.shape ||
+      x.shape.contains(0) || x.shape.back() >= long_sum || x.strides.back() != 1 ||
+      y.strides.back() != 1 || x.storage->queued_writes + y.storage->queued_writes > 0 ||
+      autograd::records({a.tensor, b.tensor})) {
+    return {};
+  }
+  const auto with_axis = [](View view, int position) {
+    view.shape.insert(position, 1);
+    view.strides.insert(position, 0);
+    return view;
+  };
+  const int last = x.shape.size() - 1;
+  Tensor c = allocate_tensor(op, Shape(x.shape.begin(), x.shape.end() - 1), x.dtype, x.device());
+  engine::backend<engine::MatrixProduct>(op, x.device())
+      .multiply({with_axis(engine::read(a.tensor), last), a.conjugate},
+                {with_axis(engine::read(b.tensor), last + 1), b.conjugate},
+                with_axis(with_axis(view_of(c), last), last));
   return c;
 }
 

@@ -36,7 +36,12 @@ Tensor to_precision(const Tensor& x, DType dtype);
 /// operands must need none.
 Tensor compute_product(std::string_view op, const Factor& a, const Factor& b);
 
-/// The same with its derivative.
+/// The sums of a b along the last axis, in one step that a tiny call can afford. Undefined unless
+/// the operands need no gradient, conversion or broadcasting, and their rows are contiguous and
+/// short.
+Tensor try_plain_dots(std::string_view op, const Factor& a, const Factor& b);
+
+/// `compute_product` with its derivative.
 Tensor product(const Factor& a, const Factor& b);
 
 /// The product as the gradient of an operand of `shape`: summed, as it is formed, over the batch

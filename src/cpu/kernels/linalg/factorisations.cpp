@@ -25,12 +25,33 @@ double largest_part(const std::byte* elements, std::int64_t count) {
   return __builtin_bit_cast(T, largest);
 }
 
+/// Every lane holds the same matrix, and so turns its own columns of the eigenvectors.
+template <class T>
+bool tridiagonal(std::byte* diagonal, const std::byte* beside, const Stack& rows) {
+  using R = Real<T>;
+  const std::int64_t n = rows.rows;
+  LaneMatrix<R, tridiagonal_limit> d(1), e(1);
+  for (std::int64_t i = 0; i < n; ++i) {
+    *d[i] = reinterpret_cast<const T*>(diagonal)[i];
+    *e[i] = i + 1 < n ? reinterpret_cast<const T*>(beside)[i] : 0;
+  }
+  const LaneTridiagonal<T> matrix{n, d[0], e[0], reinterpret_cast<R*>(rows.data),
+                                  rows.row_step / std::int64_t{sizeof(R)}};
+  const bool converged = !any(matrix.diagonalise());
+  for (std::int64_t i = 0; i < n; ++i) __builtin_memcpy(diagonal + i * sizeof(T), d[i], sizeof(T));
+  return converged;
+}
+
 template <class T, bool IsComplex>
 FactorKernels kernels() {
   using Elimination = LaneElimination<T, IsComplex>;
-  return {Elimination::solve,          Elimination::solve_triangular,
-          Elimination::pivots,         Elimination::cholesky,
-          LaneEigh<T, IsComplex>::run, largest_part<T, Elimination::parts>};
+  return {Elimination::solve,
+          Elimination::solve_triangular,
+          Elimination::pivots,
+          Elimination::cholesky,
+          LaneEigh<T, IsComplex>::run,
+          tridiagonal<T>,
+          largest_part<T, Elimination::parts>};
 }
 
 }  // namespace

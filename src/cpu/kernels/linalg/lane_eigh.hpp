@@ -1,9 +1,10 @@
 #pragma once
 
 #include "cpu/kernels/linalg/lane_number.hpp"
+#include "cpu/kernels/linalg/lane_tridiagonal.hpp"
 
 // Hermitian eigenproblems with one matrix in each lane: Householder reflections to a real
-// tridiagonal matrix, then shifted QL sweeps, during which a lane that has converged stands still.
+// tridiagonal matrix, whose eigenvectors are then reflected back.
 
 namespace argand::cpu::ARGAND_TARGET {
 
@@ -39,7 +40,6 @@ class LaneEigh : LaneNumbers<T, IsComplex> {
   }
 
  private:
-  static constexpr int most_sweeps = 40;
   /// Squares below this have lost digits, and are far below epsilon in a normalised matrix.
   static constexpr double negligible_square = math::by_precision<R>(0x1p-110, 0x1p-900);
 
@@ -112,56 +112,12 @@ class LaneEigh : LaneNumbers<T, IsComplex> {
     }
   }
 
-  /// Returns the lanes that did not converge.
   Mask diagonalise() {
-    R norm = 0;
     for (std::int64_t i = 0; i < n_; ++i) {
-      norm = greater_of(math::abs(*diagonal_[i]) + math::abs(*beside_[i]), norm);
       for (std::int64_t j = 0; j < columns_; ++j) rotations_[i][j] = 0;
       rotations_[i][i] = 1;
     }
-    const R tolerance = norm * (Base::epsilon / 2);
-    Mask failed = norm < 0;
-    for (std::int64_t top = 0; top + 1 < n_; ++top) {
-      for (int sweeps = 0;; ++sweeps) {
-        const Mask active = math::abs(*beside_[top]) > tolerance;
-        if (sweeps == most_sweeps) failed = failed | active;
-        if (sweeps == most_sweeps || !any(active)) break;
-        sweep(top, active, tolerance);
-      }
-    }
-    return failed;
-  }
-
-  /// One QL step on the rows from `top` down, with Wilkinson's shift.
-  void sweep(std::int64_t top, Mask active, R tolerance) {
-    R* const d = diagonal_[0];
-    R* const e = beside_[0];
-    const R half_gap = (d[top + 1] - d[top]) * 0.5;
-    const R square = e[top] * e[top];
-    const R root = math::copysign(square_root(mul_add(half_gap, half_gap, square)), half_gap);
-    const R shift = select(active, d[top] - square / (half_gap + root), R(0));
-    R p = d[n_ - 1] - shift;
-    R c = 1, s = 0;
-    for (std::int64_t i = n_ - 2; i >= top; --i) {
-      const Mask turns = active & (math::abs(e[i]) > tolerance);
-      const R g = c * e[i], h = c * p, shifted = d[i] - shift;
-      const R r = select(turns, square_root(mul_add(p, p, e[i] * e[i])), p);
-      e[i + 1] = select(active, s * r, e[i + 1]);
-      s = select(turns, e[i] / r, R(0));
-      c = select(turns, p / r, R(1));
-      p = mul_add(c, shifted, -(s * g));
-      d[i + 1] = mul_add(s, mul_add(c, g, s * shifted), h) + shift;
-      R* const x = rotations_[i];
-      R* const y = rotations_[i + 1];
-      for (std::int64_t j = 0, count = columns_; j < count; ++j) {
-        const R upper = x[j], lower = y[j];
-        y[j] = mul_add(s, upper, c * lower);
-        x[j] = mul_add(-s, lower, c * upper);
-      }
-    }
-    e[top] = select(active, s * p, e[top]);
-    d[top] = mul_add(c, p, shift);
+    return LaneTridiagonal<T>{n_, diagonal_[0], beside_[0], rotations_[0], columns_}.diagonalise();
   }
 
   void sort() {

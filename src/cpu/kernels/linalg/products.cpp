@@ -88,46 +88,65 @@ struct Kernels : ProductVector<T, Parts> {
     }
   }
 
-  /// A tile of c, from the sums of x y and, if complex, of x times y with its parts swapped. Each
-  /// is split `Ways` ways.
-  template <int Rows, int Columns, int Ways>
-  ARGAND_INLINE static void dot_tile(const Products& task, std::int64_t row, std::int64_t column) {
-    const std::byte* const x = task.a.at(row, 0);
-    const std::byte* const y = task.b.at(0, column);
-    Vector sums[Rows * Columns][Ways][2]{};
-    const auto add = [&](int way, std::int64_t at, auto keep) __attribute__((always_inline)) {
+  /// Adds one vector of each x y to `sums` and, if complex, of x times y with its parts swapped.
+  template <int Rows, int Columns, class Filter>
+  ARGAND_INLINE static void add_terms(Vector (&sums)[Rows * Columns][Parts], const Stack& x,
+                                      const Stack& y, std::int64_t at, Filter keep) {
 #pragma GCC unroll 8
-      for (int i = 0; i < Rows * Columns; ++i) {
-        const Vector p = keep(load_unaligned<Vector>(x + i / Columns * task.a.row_step + at));
-        const Vector q = keep(load_unaligned<Vector>(y + i % Columns * task.b.column_step + at));
-        sums[i][way][0] = multiply_add(p, q, sums[i][way][0]);
-        if constexpr (Parts == 2) sums[i][way][1] = multiply_add(p, swap_parts(q), sums[i][way][1]);
-      }
-    };
-    const auto whole = [](Vector v) { return v; };
-    const std::int64_t last = task.a.columns * size - register_bytes;
-    std::int64_t at = 0;
-    while (at + (Ways - 1) * register_bytes <= last) {
-#pragma GCC unroll 4
-      for (int way = 0; way < Ways; ++way, at += register_bytes) add(way, at, whole);
+    for (int i = 0; i < Rows * Columns; ++i) {
+      const Vector p = keep(load_unaligned<Vector>(x.at(i / Columns, 0) + at));
+      const Vector q = keep(load_unaligned<Vector>(y.at(0, i % Columns) + at));
+      sums[i][0] = multiply_add(p, q, sums[i][0]);
+      if constexpr (Parts == 2) sums[i][1] = multiply_add(p, swap_parts(q), sums[i][1]);
     }
-    for (; Ways > 1 && at <= last; at += register_bytes) add(0, at, whole);
-    if (at < last + register_bytes) {
-      const auto is_new = Base::tabulate([](int i) { return T(i * sizeof(T)); }) >= T(at - last);
-      add(0, last, [&](Vector v) { return is_new ? v : Vector{}; });
+  }
+
+  /// A tile of c. Summing by blocks bounds the rounding error.
+  template <int Rows, int Columns>
+  ARGAND_INLINE static void dot_tile(const Products& task, std::int64_t row, std::int64_t column) {
+    constexpr int count = Rows * Columns;
+    constexpr std::int64_t block = (count == 1 ? 64 : 32) * register_bytes;
+    const Stack x = task.a.row_range(row, Rows), y = task.b.column_range(column, Columns);
+    const std::int64_t bytes = x.columns * size, whole = bytes / register_bytes * register_bytes;
+    Vector totals[count][Parts]{};
+    if (whole < bytes) {
+      const auto is_new = Base::tabulate([](int i) { return T(i * sizeof(T)); }) >=
+                          T(whole + register_bytes - bytes);
+      add_terms<Rows, Columns>(totals, x, y, bytes - register_bytes,
+                               [&](Vector v) { return is_new ? v : Vector{}; });
+    }
+    for (std::int64_t at = 0; at < whole;) {
+      Vector sums[count][Parts]{};
+      const std::int64_t end = at + block < whole ? at + block : whole;
+      const auto add = [&](auto& to) __attribute__((always_inline)) {
+        add_terms<Rows, Columns>(to, x, y, at, [](Vector v) { return v; });
+        at += register_bytes;
+      };
+      if constexpr (count == 1) {
+        // A lone sum would wait on itself.
+        Vector others[3][1][Parts]{};
+        while (at + 4 * register_bytes <= end) {
+          add(others[0]);
+          add(others[1]);
+          add(others[2]);
+          add(sums);
+        }
+#pragma GCC unroll 2
+        for (int p = 0; p < Parts; ++p)
+          sums[0][p] += others[0][0][p] + others[1][0][p] + others[2][0][p];
+      }
+      while (at < end) add(sums);
+#pragma GCC unroll 8
+      for (int i = 0; i < count * Parts; ++i)
+        totals[i / Parts][i % Parts] += sums[i / Parts][i % Parts];
     }
 
     const T sign_a = task.conjugate_a ? -1 : 1;
     const T sign_b = task.conjugate_b ? -1 : 1;
 #pragma GCC unroll 8
     for (int i = 0; i < Rows * Columns; ++i) {
-#pragma GCC unroll 4
-      for (int way = Ways - 1; way > 0; --way) {
-        sums[i][(way - 1) / 2][0] += sums[i][way][0];
-        sums[i][(way - 1) / 2][1] += sums[i][way][1];
-      }
-      const auto same = fold<width>(sums[i][0][0]);
-      const auto crossed = fold<width>(sums[i][0][1]);
+      const auto same = fold<width>(totals[i][0]);
+      const auto crossed = fold<width>(totals[i][Parts - 1]);
       const T re = Parts == 1 ? same[0] + same[1] : same[0] - sign_a * sign_b * same[1];
       const T im = sign_b * crossed[0] + sign_a * crossed[1];
       const auto write = [re](std::byte* to, T imaginary) {
@@ -140,15 +159,14 @@ struct Kernels : ProductVector<T, Parts> {
   }
 
   /// The last tile of a row or a column overlaps the one before.
-  template <int Rows, int Columns, int Ways>
+  template <int Rows, int Columns>
   [[gnu::noinline]] static void dot_tiles(const Products& given) {
     Products task = given;
     for (std::int64_t matrix = 0; matrix < task.count; ++matrix) {
       for (std::int64_t i = 0; i < task.c.rows; i += Rows) {
         for (std::int64_t j = task.hermitian ? i : 0; j < task.c.columns; j += Columns) {
-          dot_tile<Rows, Columns, Ways>(
-              task, i + Rows < task.c.rows ? i : task.c.rows - Rows,
-              j + Columns < task.c.columns ? j : task.c.columns - Columns);
+          dot_tile<Rows, Columns>(task, i + Rows < task.c.rows ? i : task.c.rows - Rows,
+                                  j + Columns < task.c.columns ? j : task.c.columns - Columns);
         }
       }
       task.a = task.a.from(1);
@@ -158,8 +176,8 @@ struct Kernels : ProductVector<T, Parts> {
   }
 
   static void by_dots(const Products& task) {
-    if (task.c.columns > 1 && task.c.rows > 1) return dot_tiles<2, 2, 2 / Parts>(task);
-    task.c.rows >= 4 ? dot_tiles<4, 1, 2 / Parts>(task) : dot_tiles<1, 1, 4>(task);
+    if (task.c.columns > 1 && task.c.rows >= 4 / Parts) return dot_tiles<4 / Parts, 2>(task);
+    task.c.rows >= 4 ? dot_tiles<4, 1>(task) : dot_tiles<1, 1>(task);
   }
 
   static void by_lanes(const Products& task) {
