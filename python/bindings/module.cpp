@@ -58,6 +58,15 @@ void bind_errors(nb::module_& module) {
   nb::register_exception_translator(translate, axis_error);
 }
 
+/// The package's own modules of the same names take the submodules' places.
+void list_exports(nb::module_& module) {
+  nb::list names;
+  for (const auto [name, value] : nb::cast<nb::dict>(module.attr("__dict__"))) {
+    if (nb::str(name).c_str()[0] != '_' && !PyModule_Check(value.ptr())) names.append(name);
+  }
+  module.attr("__all__") = names;
+}
+
 }  // namespace
 
 bool register_bindings(BindFunction bind) noexcept {
@@ -87,4 +96,5 @@ NB_MODULE(_core, module) {
   TensorClass tensor(module, "Tensor", "A strided, mutable array. Make one with `asarray`.",
                      nb::type_slots(buffer_slots()), nb::is_weak_referenceable());
   for (const BindFunction bind : bind_functions()) bind(module, tensor);
+  list_exports(module);
 }
