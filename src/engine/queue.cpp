@@ -4,6 +4,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "argand/fuse.hpp"
@@ -20,6 +21,7 @@ namespace {
 
 /// Bounds the scheduler's time and the memory that a queue keeps alive.
 constexpr std::size_t max_queued_steps = 128;
+constexpr std::int64_t tiny_step = 256;
 
 using Storages = std::vector<std::shared_ptr<Storage>>;
 
@@ -166,6 +168,7 @@ Queue& this_threads_queue() {
 }
 
 thread_local int fuse_depth = 0;
+thread_local bool has_queued = false;
 
 void run_now(const Step& step) {
   for_each_input(step, [](Storage& input) { settle(input, false); });
@@ -178,6 +181,15 @@ void run_now(const Step& step) {
   builder.run();
 }
 
+/// Whether the step can wait, and would not be quicker to run than to schedule.
+bool is_worth_queueing(const Step& step) {
+  if (refuses_nan(step.output.dtype) || refuses_nan(step.result)) return false;
+  const Storage& output = *step.output.storage;
+  bool waits = output.queued_reads > 0 || output.queued_writes > 0;
+  for_each_input(step, [&](Storage& input) { waits |= input.queued_writes > 0; });
+  return waits || step.shape.product() > tiny_step;
+}
+
 void enqueue(const Step& step) {
   // Memory that another library can write is never read late, nor written late where it can read.
   bool exposed = step.output.storage->is_exposed();
@@ -186,6 +198,7 @@ void enqueue(const Step& step) {
     require_values(input);
     exposed |= input.is_exposed();
   });
+  has_queued = true;
   Queue& queue = this_threads_queue();
   while (!queue.try_push(step)) Queues::instance().run_all();
   if (exposed || queue.full()) queue.run();
@@ -195,7 +208,7 @@ void enqueue(const Step& step) {
 
 void submit(const Step& step) {
   if (step.overwrites()) step.output.storage->count_write();
-  if (fuse_depth > 0 && !refuses_nan(step.output.dtype) && !refuses_nan(step.result)) {
+  if (fuse_depth > 0 && is_worth_queueing(step)) {
     enqueue(step);
   } else {
     run_now(step);
@@ -224,7 +237,9 @@ void end_fusing() {
   if (--fuse_depth == 0) run_queue();
 }
 
-void run_queue() { this_threads_queue().run(); }
+void run_queue() {
+  if (std::exchange(has_queued, false)) this_threads_queue().run();
+}
 
 void inspect_queue(FunctionRef<void(std::span<const Step>)> function) {
   this_threads_queue().inspect(function);

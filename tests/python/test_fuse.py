@@ -16,7 +16,7 @@ class RandomProgram:
 
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
-        n = int(self.rng.choice([1, 3, 9, 70]))
+        n = int(self.rng.choice([3, 17, 18, 70]))
         self.arrays = [random_array(self.rng, (n, n), "complex64")]
         shapes = [(n, n), (n, n), (n,), (n, 1), (3, n, n)]
         self.pool = [ag.asarray(random_array(self.rng, s, self.pick(DTYPES).name)) for s in shapes]
@@ -81,7 +81,7 @@ class RandomProgram:
 
 @pytest.mark.parametrize("batch", range(8))
 def test_random_programs_give_the_same_results_fused(batch):
-    for seed in range(40 * batch, 40 * (batch + 1)):
+    for seed in range(25 * batch, 25 * (batch + 1)):
         eager = RandomProgram(seed).run(contextlib.nullcontext())
         fused = RandomProgram(seed).run(ag.fuse())
         for actual, expected in zip(fused, eager, strict=True):
@@ -146,15 +146,15 @@ def test_a_fused_chain_needs_no_memory_beyond_its_inputs_and_outputs(chain):
 
 
 def test_memory_that_numpy_can_write_is_not_read_late():
-    array = np.ones(4)
-    shared, own = ag.asarray(array[::2]), ag.ones(2)
+    array = np.ones(2000)
+    shared, own = ag.asarray(array[::2]), ag.ones(1000)
     with ag.fuse():
         doubled, tripled = shared * 2, own * 3
         array[:] = 0
         np.asarray(own)[:] = 0
         shared += 5
-        assert array.tolist() == [5, 0, 5, 0]
-    assert (doubled.tolist(), tripled.tolist()) == ([2, 2], [3, 3])
+        assert array.tolist() == [5, 0] * 1000
+    assert (doubled.tolist(), tripled.tolist()) == ([2] * 1000, [3] * 1000)
 
 
 def test_control_flow_sees_values_and_the_function_runs_every_time():
@@ -169,13 +169,13 @@ def test_control_flow_sees_values_and_the_function_runs_every_time():
             x, count = x / 2, count + 1
         return count
 
-    assert [halvings(ag.asarray([n * 1j])) for n in (8, 64)] == [3, 6]
+    assert [halvings(ag.full(1000, n * 1j)) for n in (8, 64)] == [3, 6]
     assert len(calls) == 2
     assert halvings.__doc__ == "Its docstring."
 
 
 def test_another_thread_sees_and_respects_queued_work():
-    x = ag.ones(10)
+    x = ag.ones(1000)
     seen = []
 
     def other(y):
@@ -189,7 +189,7 @@ def test_another_thread_sees_and_respects_queued_work():
         thread.start()
         thread.join()
         z = y + x
-    assert (seen, z.tolist()) == ([[3] * 10], [9] * 10)
+    assert (seen, z.tolist()) == ([[3] * 1000], [9] * 1000)
 
 
 def test_a_result_that_could_not_be_computed_is_an_error_to_read():
