@@ -112,6 +112,12 @@ def test_bart_files(coils, size, dimensions, tmp_path):
     check_solution(path, kspace, tmp_path)
 
 
+def test_a_bart_file_named_without_its_suffix(tmp_path):
+    _, kspace = make_scan()
+    write_cfl(tmp_path / "scan.cfl", np.moveaxis(kspace, 0, -1)[None])
+    check_solution(tmp_path / "scan", kspace, tmp_path)
+
+
 @pytest.mark.parametrize("name, others", [("y", {}), ("kspace", {"a": np.ones(3)})])
 def test_safetensors(name, others, tmp_path):
     _, kspace = make_scan()

@@ -43,7 +43,7 @@ def load(path: Path) -> Scan:
         if len(kspace) != 1 and "kspace" not in kspace:
             raise ValueError(f"{path}: holds {len(kspace)} tensors, and none is named 'kspace'")
         kspace = kspace.get("kspace", next(iter(kspace.values())))
-    if path.suffix.lower() in (".cfl", ".hdr"):
+    elif path.suffix.lower() in (".cfl", ".hdr") or not path.exists():  # BART omits the suffix.
         kspace = _from_bart_order(path, kspace)
     return prepare(str(path), kspace)
 
