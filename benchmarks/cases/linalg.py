@@ -3,6 +3,7 @@
 import string
 
 import numpy as np
+
 from harness import Group
 
 small = Group("Batches of small matrices", mean=4, worst=1)

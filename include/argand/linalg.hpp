@@ -62,7 +62,8 @@ Svd svd(const Tensor& x, bool full_matrices = true);
 Tensor svdvals(const Tensor& x);
 
 /// Singular values count as 0 unless they exceed both `atol` and `rtol` times the largest. Either
-/// may be a tensor that broadcasts to the batch. With neither, `rtol` is max(m, n) epsilon.
+/// may be a tensor that broadcasts to the batch. With neither, `rtol` is max(m, n) epsilon. A
+/// negative one stands for its default, as in LAPACK.
 struct Tolerance {
   std::optional<Operand> rtol = {};
   std::optional<Operand> atol = {};

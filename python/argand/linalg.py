@@ -50,12 +50,12 @@ def qr(x: Tensor, /, mode: Literal["reduced", "complete"] = "reduced") -> QRResu
 @overload
 def qr(x: Tensor, /, mode: Literal["r"]) -> Tensor: ...
 def qr(x: Tensor, /, mode: str = "reduced") -> QRResult | Tensor:
-    """`x == Q @ R`, with orthonormal columns in Q and R upper triangular. Mode "r" gives R alone."""
+    """`x == Q @ R`, with orthonormal columns and an upper triangle. Mode "r" gives R alone."""
     return _linalg._qr_triangle(x) if mode == "r" else QRResult(*_linalg._qr(x, mode))
 
 
 def eigh(x: Tensor, /, UPLO: Literal["L", "U"] = "L") -> EighResult:
-    """Ascending eigenvalues, and eigenvectors as columns, from one triangle of a Hermitian matrix."""
+    """Ascending eigenvalues and column eigenvectors, from a Hermitian matrix's triangle."""
     return EighResult(*_linalg._eigh(x, UPLO))
 
 
@@ -75,8 +75,8 @@ def svd(
 ) -> SVDResult:
     """`x == U * S[..., None, :] @ Vh` in the reduced form, with S descending.
 
-    With `rank`, `rtol` or `atol`, it keeps at most `rank` values, each above `atol` and above `rtol`
-    times the largest, and only their vectors.
+    With `rank`, `rtol` or `atol`, it keeps at most `rank` values, each above `atol` and above
+    `rtol` times the largest, and only their vectors.
     """
     return SVDResult(*_linalg._svd(x, full_matrices, rank, rtol, atol))
 

@@ -3,11 +3,12 @@
 import os
 import threading
 
-import argand as ag
-import argand.linalg as la
 import numpy as np
 import pytest
 import scipy.linalg
+
+import argand as ag
+import argand.linalg as la
 from layouts import assert_same_bits, random_array, scrambled
 
 FLOATS = ["float32", "float64", "complex64", "complex128"]
@@ -217,8 +218,10 @@ def test_truncated_svd():
     np.testing.assert_array_equal(la.matrix_rank(a, rtol=ag.asarray([0.3, 0.05])), [2, 2])
     with pytest.raises(ValueError, match="negative"):
         la.svd(a, rank=-1)
-    with pytest.raises(ValueError, match="negative"):
-        la.pinv(a, rtol=-1)
+    with pytest.raises(ValueError, match="NaN"):
+        la.pinv(a, rtol=np.nan)
+    assert la.lstsq(ag.ones((3, 2)) / 3, ag.ones(3), rcond=-1).rank == 1
+    assert la.matrix_rank(ag.full((3, 3), 3e38, ag.float32)) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """First and second derivatives of products and factorisations, and their singular points."""
 
-import argand as ag
-import argand.linalg as la
 import numpy as np
 import pytest
+
+import argand as ag
+import argand.linalg as la
 from layouts import random_array
 
 

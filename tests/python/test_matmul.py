@@ -3,9 +3,10 @@
 import itertools
 import string
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import assert_same_bits, random_array, scrambled
 
 FLOATS = ["float32", "float64", "complex64", "complex128"]

@@ -1,6 +1,7 @@
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/float_format.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/reduce.hpp"
 #include "argand/searching.hpp"
@@ -22,14 +23,17 @@ constexpr auto any_matrix = Call::Takes::any_matrix;
 Tensor cut_values(const Call& call, const Tensor& s, const Tolerance& tolerance) {
   const NoGrad no_grad;
   const auto per_matrix = [&](const std::optional<Operand>& given, double otherwise) {
-    Tensor value = as_column(to_tensor(given.value_or(otherwise), s.dtype(), s.device()));
-    if (given && !all(value >= 0).item<bool>()) fail(call.op, "a tolerance is negative or NaN");
-    return value;
+    if (!given) return full({}, otherwise, s.dtype(), s.device());
+    const Tensor value = as_column(to_tensor(*given, s.dtype(), s.device()));
+    if (any(isnan(value)).item<bool>()) fail(call.op, "a tolerance is NaN");
+    return where(value < 0, otherwise, value);
   };
   const double rounding =
       static_cast<double>(std::max(call.rows, call.columns)) * epsilon(s.dtype());
   const Tensor relative = per_matrix(tolerance.rtol, tolerance.atol ? 0 : rounding);
-  return s <= maximum(relative * slice(s, -1, {0, 1}), per_matrix(tolerance.atol, 0));
+  // The largest value of a finite matrix may have overflowed.
+  const Tensor largest = minimum(slice(s, -1, {0, 1}), float_format(s.dtype()).max);
+  return s <= maximum(relative * largest, per_matrix(tolerance.atol, 0));
 }
 
 Tensor count_kept(const Call& call, const Tensor& s, const Tensor& cut) {
