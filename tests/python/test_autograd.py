@@ -232,7 +232,12 @@ def test_cheap_values_are_recomputed_and_not_kept(scope):
 def test_saved_tensors_are_released_as_backward_proceeds():
     seen = []
 
-    @ag.custom_vjp(lambda g, y, x: seen.append(in_use()) or g)
+    def look(g, y, x):
+        g[0].item()  # Runs the queued work, which needs the saved tensors until then.
+        seen.append(in_use())
+        return g
+
+    @ag.custom_vjp(look)
     def probe(x):
         return x
 
