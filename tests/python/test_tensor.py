@@ -4,9 +4,10 @@ import gc
 import operator
 import weakref
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import assert_same_bits, random_array, random_shape
 
 PARTS = {
