@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <cstring>
 #include <exception>
 #include <vector>
@@ -49,6 +51,16 @@ void translate(const std::exception_ptr& thrown, void* axis_error) {
   }
 }
 
+/// At exit, Python ends a daemon thread by unwinding its stack from here, which would run
+/// destructors without the GIL. The thread sleeps instead, as it does from Python 3.14 on.
+void reacquire_gil(void* state) {
+  try {
+    PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
 void bind_errors(nb::module_& module) {
   const nb::tuple bases =
       nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_IndexError));
@@ -87,9 +99,7 @@ NB_MODULE(_core, module) {
   host_lock.release = []() -> void* {
     return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr;
   };
-  host_lock.reacquire = [](void* state) {
-    PyEval_RestoreThread(static_cast<PyThreadState*>(state));
-  };
+  host_lock.reacquire = reacquire_gil;
 
   bind_errors(module);
   bind_dtypes(module);

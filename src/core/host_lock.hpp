@@ -9,7 +9,8 @@ struct HostLock {
   void (*reacquire)(void* token) = nullptr;
 };
 
-inline HostLock host_lock;
+/// Not inline, or a module with hidden symbols would set a copy of its own.
+extern HostLock host_lock;
 
 /// Lets the interpreter's other threads run during long work or a wait.
 class WithoutHostLock {
@@ -17,8 +18,7 @@ class WithoutHostLock {
   WithoutHostLock() : token_(host_lock.release != nullptr ? host_lock.release() : nullptr) {}
   WithoutHostLock(const WithoutHostLock&) = delete;
   WithoutHostLock& operator=(const WithoutHostLock&) = delete;
-  // Python ends a daemon thread at exit by unwinding its stack from here.
-  ~WithoutHostLock() noexcept(false) {
+  ~WithoutHostLock() {
     if (token_ != nullptr) host_lock.reacquire(token_);
   }
 

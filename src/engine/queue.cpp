@@ -1,5 +1,7 @@
 #include "engine/queue.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <exception>
 #include <memory>
@@ -69,20 +71,20 @@ class Queue {
     // Dropping foreign memory can run its owner's code, which must not find the queue locked.
     Storages foreign;
     const auto lock = acquire();
+    // Only a forked child can find it running, by a thread that was left behind.
+    if (running_) abandon(foreign);
     if (steps_.empty()) return;
+    running_ = true;
     try {
       run_fused(steps_, [&](int step) { release(step, foreign); });
     } catch (...) {
-      for (int step = 0; step < std::ssize(steps_); ++step) {
-        if (holds_[step].back() == nullptr) continue;
-        if (steps_[step].output_is_new) steps_[step].output.storage->lost = true;
-        release(step, foreign);
-      }
-      clear();
+      abandon(foreign);
       throw;
     }
     clear();
   }
+
+  void unlock_in_child() { std::construct_at(&mutex_); }
 
  private:
   /// A step's input storages, then its output's.
@@ -121,7 +123,17 @@ class Queue {
     }
   }
 
+  void abandon(Storages& foreign) {
+    for (int step = 0; step < std::ssize(steps_); ++step) {
+      if (holds_[step].back() == nullptr) continue;
+      if (steps_[step].output_is_new) steps_[step].output.storage->lost = true;
+      release(step, foreign);
+    }
+    clear();
+  }
+
   void clear() {
+    running_ = false;
     steps_.clear();
     holds_.clear();
   }
@@ -129,6 +141,7 @@ class Queue {
   std::mutex mutex_;
   std::vector<Step> steps_;
   std::vector<Holds> holds_;
+  bool running_ = false;
   bool full_ = false;  ///< As of the owner's last push.
 };
 
@@ -158,6 +171,15 @@ class Queues {
   }
 
  private:
+  // A fork cannot wait for a queue, whose thread may in turn be waiting for the host lock.
+  Queues() {
+    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                   [] {
+                     for (const auto& queue : instance().queues_) queue->unlock_in_child();
+                     instance().mutex_.unlock();
+                   });
+  }
+
   std::mutex mutex_;
   std::vector<std::shared_ptr<Queue>> queues_;
 };
