@@ -1,6 +1,8 @@
 """NumPy's spellings of what Argand has, so that code ports by changing its import."""
 
 import itertools
+import math
+import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -32,18 +34,28 @@ __all__ = [
     "column_stack",
     "concatenate",
     "conjugate",
+    "deg2rad",
+    "degrees",
+    "exp2",
+    "fabs",
+    "fix",
     "flatnonzero",
     "fliplr",
     "flipud",
     "hstack",
     "identity",
+    "inner",
     "invert",
     "iscomplexobj",
+    "isscalar",
     "left_shift",
     "mod",
     "ndarray",
     "ndim",
     "power",
+    "ptp",
+    "rad2deg",
+    "radians",
     "right_shift",
     "rint",
     "shape",
@@ -63,7 +75,41 @@ invert = bitwise_not = ag.bitwise_invert
 left_shift, right_shift = ag.bitwise_left_shift, ag.bitwise_right_shift
 around = rint = ag.round
 amax, amin = ag.max, ag.min
+fabs, fix = ag.abs, ag.trunc
 concatenate = ag.concat
+
+
+def deg2rad(x: Tensor | float) -> Tensor:
+    """Degrees as radians."""
+    return ag.multiply(x, math.radians(1))
+
+
+def rad2deg(x: Tensor | float) -> Tensor:
+    """Radians as degrees."""
+    return ag.multiply(x, math.degrees(1))
+
+
+radians, degrees = deg2rad, rad2deg
+
+
+def exp2(x: Tensor | complex) -> Tensor:
+    """The same as `2.0 ** x`."""
+    return ag.pow(2.0, x)
+
+
+def inner(a: Tensor, b: Tensor) -> Tensor:
+    """Sums of products over the last axis of each, with no conjugate."""
+    return ag.tensordot(a, b, axes=([-1], [-1]) if ndim(a) and ndim(b) else 0)
+
+
+def ptp(x: Tensor, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+    """The greatest value less the least."""
+    return ag.max(x, axis, keepdims=keepdims) - ag.min(x, axis, keepdims=keepdims)
+
+
+def isscalar(x: object) -> bool:
+    """Whether `x` is a number, or a tensor with no axes, which stands for NumPy's scalars."""
+    return x.ndim == 0 if isinstance(x, Tensor) else isinstance(x, numbers.Number)
 
 
 def array(

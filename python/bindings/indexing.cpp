@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "argand/cast.hpp"
+#include "argand/creation.hpp"
 #include "arguments.hpp"
 
 namespace argand::python {
@@ -23,6 +23,18 @@ Slice as_slice(nb::handle item) {
   return {bound(slice->start), bound(slice->stop), bound(slice->step).value_or(1)};
 }
 
+/// A list of plain integers, without the way through NumPy.
+std::optional<Tensor> listed_positions(nb::handle item) {
+  if (!PyList_CheckExact(item.ptr())) return std::nullopt;
+  std::vector<std::int64_t> positions;
+  positions.reserve(nb::len(item));
+  for (const nb::handle each : nb::borrow<nb::list>(item)) {
+    if (!PyLong_CheckExact(each.ptr())) return std::nullopt;
+    positions.push_back(as_position(each));
+  }
+  return asarray(positions);
+}
+
 Key as_key(nb::handle item) {
   PyObject* raw = item.ptr();
   if (PyLong_CheckExact(raw)) return as_position(item);
@@ -30,6 +42,7 @@ Key as_key(nb::handle item) {
   if (item.is_none()) return NewAxis{};
   if (item.is(Py_Ellipsis)) return Ellipsis{};
   if (const Tensor* tensor = tensor_in(item)) return *tensor;
+  if (std::optional<Tensor> positions = listed_positions(item)) return std::move(*positions);
   const bool is_integer =
       PyIndex_Check(raw) != 0 && PySequence_Check(raw) == 0 && !PyBool_Check(raw);
   if (is_integer) return as_position(item);

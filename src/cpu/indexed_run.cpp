@@ -33,34 +33,49 @@ T load(const std::byte* from) {
 /// `move(dense, table, bytes)` handles one item. Plain loads overlap by themselves, but stores and
 /// longer items wait for memory unless it is asked for early.
 template <auto move, bool prefetch>
-void for_each_item(const IndexedRun& run) {
+[[gnu::always_inline]] inline void move_items(const std::string_view& op, const IndexedRun run) {
   constexpr std::int64_t ahead = 24;
-  constexpr std::int64_t cached_bytes = 32 << 10;
-  const IndexedAxis axis = run.axis;
-  const std::int64_t dense_step = run.dense_step;
-  const std::int64_t table_step = run.table_step;
-  const std::int64_t bytes = run.bytes;
-  const std::byte* position = axis.positions;
-  std::byte* dense = run.dense;
-  std::byte* table = run.table;
-  const auto step = [&]() __attribute__((always_inline)) {
-    move(dense, table + locate(run.op, axis, position), bytes);
-    position += axis.position_step;
-    dense += dense_step;
-    table += table_step;
+  constexpr std::int64_t cached_bytes = 128 << 10;
+  const IndexedAxis& axis = run.axis;
+  const auto move_item = [&](std::int64_t i) __attribute__((always_inline)) {
+    const std::int64_t offset = locate(op, axis, axis.positions + i * axis.position_step);
+    move(run.dense + i * run.dense_step, run.table + i * run.table_step + offset, run.bytes);
   };
-  std::int64_t left = run.count;
+  std::int64_t i = 0;
   if (prefetch && axis.length * std::abs(axis.stride) > cached_bytes) {
-    for (; left > ahead; --left) {
+    for (; i < run.count - ahead; ++i) {
       // Unsigned, since that position is not yet checked.
-      const auto later = load<std::uintptr_t>(position + ahead * axis.position_step);
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(table) +
+      const auto later = load<std::uintptr_t>(axis.positions + (i + ahead) * axis.position_step);
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(run.table) +
                                                        later * axis.stride));
-      step();
+      move_item(i);
     }
   }
-#pragma GCC unroll 2
-  for (; left > 0; --left) step();
+  for (; i + 1 < run.count; i += 2) {
+    move_item(i);
+    move_item(i + 1);
+  }
+  if (i < run.count) move_item(i);
+}
+
+/// Where items have a known `size` and everything is contiguous, the steps are constants.
+template <auto move, bool prefetch, int size = 0>
+void for_each_item(const IndexedRun& run) {
+  constexpr std::int64_t word = sizeof(std::int64_t);
+  const IndexedAxis& axis = run.axis;
+  if (size >= 4 && run.dense_step == size && run.table_step == 0 && axis.position_step == word &&
+      axis.stride == size) {
+    move_items<move, prefetch>(run.op, {{},
+                                        run.dense,
+                                        size,
+                                        run.table,
+                                        0,
+                                        {axis.positions, word, axis.length, size},
+                                        run.count,
+                                        size});
+  } else {
+    move_items<move, prefetch>(run.op, run);
+  }
 }
 
 /// Copies `size` bytes if that is not 0, and otherwise any number from 3 up.
@@ -122,16 +137,19 @@ RunFunction copy_run(std::int64_t bytes) {
   if constexpr (size > 0) {
     if (bytes != size) return copy_run<writes, size / 2>(bytes);
   }
-  return for_each_item < (writes ? write_item<size> : read_item<size>), writes || size == 0 > ;
+  constexpr auto move = writes ? write_item<size> : read_item<size>;
+  constexpr bool prefetch = writes || size == 0;
+  return for_each_item<move, prefetch, size>;
 }
 
 template <class T>
 RunFunction add_run_of(std::int64_t bytes) {
   if constexpr (sizeof(T) >= 4) {
-    if (bytes == sizeof(T)) return for_each_item<add_item<T, sizeof(T)>, true>;
+    if (bytes == sizeof(T)) return for_each_item<add_item<T, sizeof(T)>, true, sizeof(T)>;
   }
   if constexpr (std::is_floating_point_v<T>) {
-    if (bytes == 2 * sizeof(T)) return for_each_item<add_item<T, 2 * sizeof(T)>, true>;
+    if (bytes == 2 * sizeof(T))
+      return for_each_item<add_item<T, 2 * sizeof(T)>, true, 2 * sizeof(T)>;
   }
   return for_each_item<add_item<T, 0>, true>;
 }
@@ -150,11 +168,13 @@ RunFunction add_run(DType dtype, std::int64_t bytes) {
   return size == 1 ? add_run_of<std::uint8_t>(bytes) : add_run_of<std::uint16_t>(bytes);
 }
 
-void add_offsets(std::string_view op, const IndexedAxis& axis, std::int64_t* offsets,
-                 std::int64_t count) {
-  const IndexedAxis local = axis;
+void sum_offsets(std::string_view op, const IndexedAxis& first, const IndexedAxis& second,
+                 std::int64_t bias, std::int64_t* offsets, std::int64_t count) {
+  const IndexedAxis a = first;
+  const IndexedAxis b = second;
   for (std::int64_t i = 0; i < count; ++i) {
-    offsets[i] += locate(op, local, local.positions + i * local.position_step);
+    offsets[i] = bias + locate(op, a, a.positions + i * a.position_step) +
+                 locate(op, b, b.positions + i * b.position_step);
   }
 }
 

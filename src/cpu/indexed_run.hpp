@@ -39,9 +39,9 @@ RunFunction scatter_run(std::int64_t bytes);
 /// Items are whole numbers of elements of the compute type `dtype`.
 RunFunction add_run(DType dtype, std::int64_t bytes);
 
-/// Adds to each of `count` offsets that of its position along `axis`.
-void add_offsets(std::string_view op, const IndexedAxis& axis, std::int64_t* offsets,
-                 std::int64_t count);
+/// For each of `count` items, `bias` plus its offsets along two axes.
+void sum_offsets(std::string_view op, const IndexedAxis& first, const IndexedAxis& second,
+                 std::int64_t bias, std::int64_t* offsets, std::int64_t count);
 
 /// These only check the positions.
 void check_run(const IndexedRun& run);

@@ -150,17 +150,18 @@ class SelectionLoop {
                    steps[1], indexed_axis(0, 0), count,    item_bytes_};
     if (indexed_.size() == 1) return function(run);
 
-    // Several positions become one along the table's bytes, counted from the lowest.
-    constexpr std::int64_t tile = 256;
+    // Several positions become one, along the table's bytes. The bias keeps it from being negative.
+    constexpr std::int64_t tile = 512;
     std::int64_t offsets[tile];
-    const std::int64_t lowest = -table_.offset;
-    run.table += lowest;
+    const std::int64_t bias = table_.offset;
+    run.table -= bias;
     run.axis = {reinterpret_cast<const std::byte*>(offsets), sizeof(std::int64_t), INT64_MAX, 1};
     for (std::int64_t first = 0; first < count; first += tile) {
       run.count = std::min(tile, count - first);
-      std::fill_n(offsets, run.count, -lowest);
-      for (int k = 0; k < indexed_.size(); ++k)
-        add_offsets(op_, indexed_axis(k, first), offsets, run.count);
+      sum_offsets(op_, indexed_axis(0, first), indexed_axis(1, first), bias, offsets, run.count);
+      for (int k = 2; k < indexed_.size(); ++k) {
+        sum_offsets(op_, run.axis, indexed_axis(k, first), 0, offsets, run.count);
+      }
       function(run);
       run.dense += run.count * run.dense_step;
       run.table += run.count * run.table_step;

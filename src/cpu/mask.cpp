@@ -8,6 +8,7 @@
 
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
+#include "cpu/box_copy.hpp"
 #include "engine/backend.hpp"
 
 namespace argand::cpu {
@@ -134,6 +135,19 @@ void copy_stretch(const Stretch& stretch, std::byte* table, std::byte* packed, s
   });
 }
 
+template <int size = 16>
+void fill_stretch(const Stretch& stretch, std::byte* table, const std::byte* element,
+                  std::int64_t bytes) {
+  if constexpr (size > 1) {
+    if (bytes != size) return fill_stretch<size / 2>(stretch, table, element, bytes);
+  }
+  static const auto fill_elements = ARGAND_DISPATCH(fill_elements);
+  stretch.for_each_run([=](std::int64_t position, std::int64_t /*turn*/, std::int64_t count) {
+    if (count > 1) return fill_elements(table + position * size, element, count, size);
+    std::memcpy(table + position * size, element, size);
+  });
+}
+
 template <bool unpacks>
 void copy_masked(const View& mask, const View& table, const View& packed) {
   if (packed.shape.contains(0)) return;
@@ -173,6 +187,16 @@ class BitMasker final : public engine::Masker {
 
   void unpack(const View& mask, const View& table, const View& packed) const override {
     copy_masked<true>(mask, table, packed);
+  }
+
+  void fill(const View& mask, const View& table, const Scalar& value) const override {
+    constexpr std::int64_t grain = 16 << 10;
+    alignas(complex128) std::byte element[sizeof(complex128)];
+    value.store(table.dtype, element);
+    parallel_for(mask.shape.product(), grain, [&](std::int64_t begin, std::int64_t end) {
+      fill_stretch({mask.data(), begin, end, begin, end}, table.data(), element,
+                   itemsize(table.dtype));
+    });
   }
 };
 

@@ -13,6 +13,7 @@
 namespace argand::cpu {
 namespace {
 
+using engine::Affine;
 using engine::RandomStream;
 using Word = std::uint64_t;
 
@@ -62,22 +63,29 @@ const RandomKernels<T>& kernels() {
 }
 
 template <class T>
-void fill_uniform(RandomStream stream, const View& out) {
-  fill<T>(stream, out, [](T* tile, std::int64_t /*start*/, std::int64_t count) {
+void apply(Affine map, T* tile, std::int64_t count) {
+  if (map.scale == 1 && map.shift == 0) return;
+  kernels<T>().affine(tile, static_cast<T>(map.scale), static_cast<T>(map.shift), count);
+}
+
+template <class T>
+void fill_uniform(RandomStream stream, Affine map, const View& out) {
+  fill<T>(stream, out, [map](T* tile, std::int64_t /*start*/, std::int64_t count) {
     kernels<T>().to_uniform(tile, count);
+    apply(map, tile, count);
   });
 }
 
 /// Box and Muller's method: each pair of values is sqrt(-log(u)) at a uniform angle, scaled.
 template <class T>
-void fill_normal(RandomStream stream, const View& out) {
+void fill_normal(RandomStream stream, Affine map, const View& out) {
   const auto find = [](engine::Op op) {
     return ARGAND_DISPATCH(find_op_kernel)(op, dtype_of<T>, RealOperand::none);
   };
   static const TileKernel log = find(engine::Op::log);
   static const TileKernel polar = find(engine::Op::polar);
   const T factor = is_complex(out.dtype) ? -1 : -2;
-  fill<T>(stream, out, [factor](T* tile, std::int64_t /*start*/, std::int64_t count) {
+  fill<T>(stream, out, [factor, map](T* tile, std::int64_t /*start*/, std::int64_t count) {
     alignas(64) T radii[tile_bytes / sizeof(T) / 2];
     alignas(64) T angles[tile_bytes / sizeof(T) / 2];
     const auto bytes = [](T* values) { return reinterpret_cast<std::byte*>(values); };
@@ -88,6 +96,7 @@ void fill_normal(RandomStream stream, const View& out) {
     log({{bytes(radii)}, bytes(radii), pairs, 0, 0});
     kernels<T>().scaled_root(radii, factor, padded);
     polar({{bytes(radii), bytes(angles)}, bytes(tile), pairs, 0, result_bit});
+    apply(map, tile, count);
   });
 }
 
@@ -135,14 +144,14 @@ void fill_permutation(RandomStream stream, std::int64_t* order, std::int64_t tot
 
 class Philox final : public engine::RandomSource {
  public:
-  void uniform(RandomStream stream, const View& out) const override {
-    (real_type(out.dtype) == DType::float32 ? fill_uniform<float> : fill_uniform<double>)(stream,
-                                                                                          out);
+  void uniform(RandomStream stream, Affine map, const View& out) const override {
+    const bool is_single = real_type(out.dtype) == DType::float32;
+    (is_single ? fill_uniform<float> : fill_uniform<double>)(stream, map, out);
   }
 
-  void normal(RandomStream stream, const View& out) const override {
-    (real_type(out.dtype) == DType::float32 ? fill_normal<float> : fill_normal<double>)(stream,
-                                                                                        out);
+  void normal(RandomStream stream, Affine map, const View& out) const override {
+    const bool is_single = real_type(out.dtype) == DType::float32;
+    (is_single ? fill_normal<float> : fill_normal<double>)(stream, map, out);
   }
 
   void integers(RandomStream stream, Word low, Word span, const View& out) const override {

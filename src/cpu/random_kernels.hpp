@@ -16,6 +16,8 @@ struct RandomKernels {
   void (*to_disc)(const T* bits, T* fractions, T* angles, std::int64_t count);
   /// Replaces each value by sqrt(value * factor).
   void (*scaled_root)(T* values, T factor, std::int64_t count);
+  /// Replaces each value by value * scale + shift.
+  void (*affine)(T* values, T scale, T shift, std::int64_t count);
 };
 
 ARGAND_PER_TARGET(RandomKernels<float> random_kernels_float32())

@@ -76,7 +76,7 @@ class FloatSum {
   template <class Finish>
   [[gnu::always_inline]] static Wide sum(Block<T> block, Finish finish) {
     Wide local = -Wide{};
-#pragma GCC unroll 4
+#pragma GCC unroll 2
     for (std::int64_t i = 0; i < block.count; ++i) {
       Stored values;
       std::memcpy(&values, block.in + i * block.step, sizeof values);

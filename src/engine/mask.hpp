@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "argand/scalar.hpp"
 #include "core/view.hpp"
 
 namespace argand::engine {
@@ -20,6 +21,8 @@ class Masker {
   virtual void pack(const View& mask, const View& table, const View& packed) const = 0;
   /// Copies the other way.
   virtual void unpack(const View& mask, const View& table, const View& packed) const = 0;
+  /// Sets the elements under them, in a table of the mask's shape.
+  virtual void fill(const View& mask, const View& table, const Scalar& value) const = 0;
 };
 
 }  // namespace argand::engine

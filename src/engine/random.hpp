@@ -15,15 +15,21 @@ struct RandomStream {
   std::uint64_t first;
 };
 
+/// The map x * scale + shift, applied to each part.
+struct Affine {
+  double scale = 1;
+  double shift = 0;
+};
+
 /// Fills contiguous views with random numbers.
 class RandomSource {
  public:
   virtual ~RandomSource() = default;
 
-  /// Each part is in [0, 1). The dtype is an inexact compute type.
-  virtual void uniform(RandomStream stream, const View& out) const = 0;
-  /// Mean 0 and mean squared modulus 1. The dtype is an inexact compute type.
-  virtual void normal(RandomStream stream, const View& out) const = 0;
+  /// Before the map, each part is in [0, 1). The dtype is an inexact compute type.
+  virtual void uniform(RandomStream stream, Affine map, const View& out) const = 0;
+  /// Before the map, mean 0 and variance 1. The dtype is an inexact compute type.
+  virtual void normal(RandomStream stream, Affine map, const View& out) const = 0;
   /// 64-bit integers from `low` to `low + span`, both included, with wrapping arithmetic.
   virtual void integers(RandomStream stream, std::uint64_t low, std::uint64_t span,
                         const View& out) const = 0;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "argand/elementwise.hpp"
-#include "argand/fuse.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/searching.hpp"
 #include "autograd/record.hpp"
@@ -167,27 +166,23 @@ std::optional<Tensor> read_masked(const Tensor& x, const Tensor& mask) {
   return result;
 }
 
-/// `x[mask] = values`, where that needs no positions. Returns whether it did so.
+/// `x[mask] = values`, where they can be copied straight in. Returns whether it did so.
 bool write_masked(const Tensor& x, const Tensor& mask, const Operand& values) {
-  require_mask_fits(mask, x, 0);
-  require_writable("index", x);
-  if (!values.is_tensor() || values.tensor().ndim() == 0) {
-    Shape shape = mask.shape();
-    while (shape.size() < x.ndim()) shape.push_back(1);
-    const Tensor filler = to_tensor(values, x.dtype(), x.device());
-    fuse([&] { assign(x, where(reshape(mask, shape), filler, x)); });
-    return true;
-  }
-  const Tensor& packed = values.tensor();
   const auto is_apart = [&](const Tensor& other) {
     return other.is_contiguous() && !may_overlap(view_of(x), view_of(other));
   };
-  if (!x.is_contiguous() || !is_apart(mask) || !is_apart(packed) || packed.dtype() != x.dtype() ||
-      autograd::records({x, packed}) || packed.shape() != packed_shape(x, mask)) {
-    return false;
+  if (!x.is_contiguous() || !is_apart(mask) || autograd::records({x, values})) return false;
+  const auto& masker = engine::backend<engine::Masker>("index", x.device());
+  if (!values.is_tensor() && mask.shape() == x.shape()) {
+    require_fits("index", values.scalar(), x.dtype());
+    masker.fill(engine::read(mask), engine::write("index", x), values.scalar());
+    return true;
   }
-  engine::backend<engine::Masker>("index", x.device())
-      .unpack(view_of(mask), engine::write("index", x), engine::read(packed));
+  if (!values.is_tensor()) return false;
+  const Tensor& packed = values.tensor();
+  if (!is_apart(packed) || packed.dtype() != x.dtype() || packed.shape() != packed_shape(x, mask))
+    return false;
+  masker.unpack(view_of(mask), engine::write("index", x), engine::read(packed));
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/manipulation.hpp"
+#include "argand/matmul.hpp"
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
@@ -97,12 +98,7 @@ Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf,
 Tensor vdot(const Tensor& a, const Tensor& b) {
   if (a.size() != b.size())
     fail("vdot", "shapes ", a.shape(), " and ", b.shape(), " differ in size");
-  const DType dtype = promote_types(a.dtype(), b.dtype());
-  return fuse([&] {
-    const Tensor products =
-        multiply_conj(at_precision(ravel(b), dtype), at_precision(ravel(a), dtype));
-    return to_dtype(sum(products), dtype);
-  });
+  return vecdot(ravel(a), ravel(b));
 }
 
 Tensor outer(const Tensor& a, const Tensor& b) { return reshape(a, {a.size(), 1}) * ravel(b); }

@@ -48,7 +48,12 @@ Shape draw_shape(std::string_view op, const Operand& a, const Operand& b,
   return shape;
 }
 
-bool is_number(const Operand& x, int value) { return !x.is_tensor() && x.scalar() == value; }
+/// The value of a real number that is small enough for the kernels to scale and shift by.
+std::optional<double> modest_number(const Operand& x) {
+  if (x.is_tensor() || x.scalar().is_complex()) return std::nullopt;
+  const auto value = x.scalar().to<double>();
+  return std::abs(value) < 0x1p120 ? std::optional(value) : std::nullopt;
+}
 
 __extension__ using Int128 = __int128;
 
@@ -76,7 +81,7 @@ State Generator::claim(const Tensor& result) {
 
 Tensor Generator::random(const Shape& shape, DType dtype, Device device) {
   Tensor draws = allocate_draws("random", shape, dtype, device);
-  source("random", device).uniform(stream_at(claim(draws)), view_of(draws));
+  source("random", device).uniform(stream_at(claim(draws)), {}, view_of(draws));
   if (!is_narrow(dtype)) return draws;
   // Rounding to nearest could give 1. These steps are all values of the dtype.
   const double step = std::max(float_format(dtype).eps / 2, float_format(dtype).smallest_subnormal);
@@ -89,9 +94,7 @@ Tensor Generator::random(const Shape& shape, DType dtype, Device device) {
 }
 
 Tensor Generator::standard_normal(const Shape& shape, DType dtype, Device device) {
-  const Tensor draws = allocate_draws("normal", shape, dtype, device);
-  source("normal", device).normal(stream_at(claim(draws)), view_of(draws));
-  return to_dtype(draws, dtype);
+  return normal(0, 1, shape, dtype, device);
 }
 
 Tensor Generator::uniform(const Operand& low, const Operand& high,
@@ -99,7 +102,15 @@ Tensor Generator::uniform(const Operand& low, const Operand& high,
                           Device device) {
   const DType dtype = asked.value_or(floating_type(common_type({low, high})));
   const Shape size = draw_shape("uniform", low, high, shape);
-  if (is_number(low, 0) && is_number(high, 1)) return random(size, dtype, device);
+  const std::optional<double> first = modest_number(low);
+  const std::optional<double> last = modest_number(high);
+  if (first == 0 && last == 1) return random(size, dtype, device);
+  if (first && last) {
+    const Tensor draws = allocate_draws("uniform", size, dtype, device);
+    source("uniform", device)
+        .uniform(stream_at(claim(draws)), {*last - *first, *first}, view_of(draws));
+    return to_dtype(draws, dtype);
+  }
   const bool is_rectangle = is_complex(common_type({low, high}));
   return fuse([&] {
     const Tensor u = random(size, compute_type(dtype), device);
@@ -120,11 +131,17 @@ Tensor Generator::normal(const Operand& mean, const Operand& deviation,
                          Device device) {
   const DType dtype = asked.value_or(floating_type(common_type({mean, deviation})));
   const Shape size = draw_shape("normal", mean, deviation, shape);
-  if (is_number(mean, 0) && is_number(deviation, 1)) return standard_normal(size, dtype, device);
   if (is_complex(common_type({deviation}))) fail<TypeError>("normal", "the deviation must be real");
   if (deviation.is_tensor() ? any(less(deviation, 0)).item<bool>()
                             : deviation.scalar().to<double>() < 0) {
     fail("normal", "the deviation must not be negative");
+  }
+  const std::optional<double> shift = modest_number(mean);
+  const std::optional<double> scale = modest_number(deviation);
+  if (scale && (shift == 0 || (shift && !is_complex(dtype)))) {
+    const Tensor draws = allocate_draws("normal", size, dtype, device);
+    source("normal", device).normal(stream_at(claim(draws)), {*scale, *shift}, view_of(draws));
+    return to_dtype(draws, dtype);
   }
   return fuse([&] {
     return to_dtype(mean + deviation * standard_normal(size, compute_type(dtype), device), dtype);

@@ -140,6 +140,9 @@ def test_special_values():
         lambda xp: xp.diff(xp.arange(6) ** 3, 2, prepend=0.5),
         lambda xp: xp.round(xp.asarray([1234, 1250, -1351]), -2),
         lambda xp: xp.where(xp.eye(3)[::-1])[1],
+        lambda xp: xp.stack([xp.deg2rad([1, 90]), xp.degrees([1, -2]), xp.exp2([3, 0.5])]),
+        lambda xp: xp.inner([[1j, 2], [3, 4]], xp.ptp([[1, 5, 2], [0, 9, 3]], 1)),
+        lambda xp: xp.append(xp.split(xp.fliplr(xp.identity(4)), [1, 3])[1], xp.flipud([5, 6])),
     ],
 )
 def test_options_as_in_numpy(make):

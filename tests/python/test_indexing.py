@@ -94,6 +94,8 @@ def test_large_masks(density):
         x[part] *= 2
         expected[part] *= 2
         assert_same_bits(x, expected)
+        x[part] = expected[part] = 3j
+        assert_same_bits(x, expected)
     assert_same_bits(ag.stack(ag.nonzero(mask)), np.nonzero(mask))
     any_true_byte = ag.asarray(mask * rng.integers(1, 256, mask.shape, "uint8")).view(ag.bool)
     assert ag.count_nonzero(any_true_byte) == mask.sum()

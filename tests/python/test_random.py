@@ -77,6 +77,9 @@ def test_real_distributions(dtype):
     assert_follows(generator.random(COUNT, dtype), stats.uniform())
     assert_follows(generator.uniform(-2, 3, COUNT, dtype), stats.uniform(-2, 5))
     assert_follows(generator.normal(1, 3, COUNT, dtype), stats.norm(1, 3))
+    pair = ag.asarray([1, 3], dtype)
+    assert_follows(generator.uniform(*pair, COUNT), stats.uniform(1, 2))
+    assert_follows(generator.normal(*pair, COUNT), stats.norm(1, 3))
     tail = ag.count_nonzero(abs(generator.standard_normal(20 * COUNT, dtype)) > 4).item()
     assert stats.binomtest(tail, 20 * COUNT, 2 * stats.norm.sf(4)).pvalue > UNLIKELY
 
@@ -88,6 +91,7 @@ def test_complex_distributions(dtype):
     assert_follows(ag.abs2(z), stats.expon())
     assert_follows(ag.angle(z), stats.uniform(-np.pi, 2 * np.pi))
     assert stats.pearsonr(np.asarray(abs(z)), np.asarray(ag.angle(z))).pvalue > UNLIKELY
+    assert_follows(generator.normal(5, 2, COUNT, dtype).imag, stats.norm(0, 2**0.5))
     box = generator.uniform(1 - 2j, 2 + 2j, COUNT, dtype)
     assert_follows(box.real, stats.uniform(1, 1))
     assert_follows(box.imag, stats.uniform(-2, 4))

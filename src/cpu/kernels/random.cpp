@@ -74,10 +74,19 @@ void scaled_root(T* values, T factor, std::int64_t count) {
   }
 }
 
+template <class T>
+void affine(T* values, T scale, T shift, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += lanes<Bits<T>>) {
+    store_unaligned(values + i, load_unaligned<Vector<T>>(values + i) * scale + shift);
+  }
+}
+
 }  // namespace
 
-RandomKernels<float> random_kernels_float32() { return {to_uniform, to_disc, scaled_root}; }
-RandomKernels<double> random_kernels_float64() { return {to_uniform, to_disc, scaled_root}; }
+RandomKernels<float> random_kernels_float32() { return {to_uniform, to_disc, scaled_root, affine}; }
+RandomKernels<double> random_kernels_float64() {
+  return {to_uniform, to_disc, scaled_root, affine};
+}
 
 void random_blocks(std::uint64_t seed, std::uint64_t first, std::uint64_t attempt, void* out,
                    std::int64_t count) {
