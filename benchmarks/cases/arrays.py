@@ -1,6 +1,7 @@
 """Indexing, sorting, searching, concatenation, scans and random numbers."""
 
 import numpy as np
+
 from harness import Group
 
 indexing = Group("Indexing", mean=1, worst=1)

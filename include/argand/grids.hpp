@@ -10,9 +10,15 @@
 
 namespace argand {
 
-/// `base` to the powers of a `linspace`. The ends may be complex.
-Tensor logspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint = true,
-                const Scalar& base = 10.0, std::optional<DType> dtype = {},
+/// As `linspace`, but the ends may be tensors, which broadcast. The values run along a new first
+/// axis.
+Tensor linspace_between(const Operand& start, const Operand& stop, std::int64_t count,
+                        bool endpoint = true, std::optional<DType> dtype = {},
+                        Device device = Device::cpu);
+
+/// `base` to the powers of `linspace_between`. The ends may be complex.
+Tensor logspace(const Operand& start, const Operand& stop, std::int64_t count, bool endpoint = true,
+                const Operand& base = 10.0, std::optional<DType> dtype = {},
                 Device device = Device::cpu);
 
 /// With `xy`, the first two vectors run along the second and the first axis.

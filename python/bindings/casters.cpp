@@ -2,6 +2,7 @@
 #include <string>
 #include <variant>
 
+#include "argand/autograd.hpp"
 #include "arguments.hpp"
 
 namespace argand::python {
@@ -39,7 +40,8 @@ bool load(nb::handle object, bool convert, Scalar& number) noexcept {
     if (!convert || !is_array_like(object)) return false;
     try {
       const Tensor tensor = as_tensor(object);
-      if (tensor.ndim() != 0) return false;
+      // A number would cut the gradient off.
+      if (tensor.ndim() != 0 || (tensor.requires_grad() && is_grad_enabled())) return false;
       number = tensor.item();
     } catch (const std::exception&) {
       return false;

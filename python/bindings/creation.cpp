@@ -1,13 +1,28 @@
 #include "argand/creation.hpp"
 
+#include "argand/cast.hpp"
+
 #include "argand/grids.hpp"
 #include "bindings.hpp"
 
 namespace argand::python {
 
+namespace {
+
+using MaybeDType = std::optional<DType>;
+using MaybeDevice = std::optional<Device>;
+
+Tensor filled(const Shape& shape, Operand value, MaybeDType dtype, MaybeDevice device) {
+  if (!value.is_tensor()) return full(shape, value.scalar(), dtype, device.value_or(Device::cpu));
+  Tensor result = empty(shape, dtype.value_or(value.tensor().dtype()),
+                        device.value_or(value.tensor().device()));
+  assign(result, value);
+  return result;
+}
+
+}  // namespace
+
 ARGAND_BINDINGS(module, tensor) {
-  using MaybeDType = std::optional<DType>;
-  using MaybeDevice = std::optional<Device>;
   const auto dtype_arg = "dtype"_a = nb::none();
   const auto device_arg = "device"_a = nb::none();
 
@@ -30,16 +45,12 @@ ARGAND_BINDINGS(module, tensor) {
   bind_pair("zeros", "zeros_like", zeros, "A tensor of zeros.");
   bind_pair("ones", "ones_like", ones, "A tensor of ones.");
 
-  module.def(
-      "full",
-      [](const Shape& shape, const Scalar& value, MaybeDType dtype, MaybeDevice device) {
-        return full(shape, value, dtype, device.value_or(Device::cpu));
-      },
-      "shape"_a, "fill_value"_a, dtype_arg, nb::kw_only(), device_arg, "A tensor of one value.");
+  module.def("full", filled, "shape"_a, "fill_value"_a, dtype_arg, nb::kw_only(), device_arg,
+             "A tensor of one value.");
   module.def(
       "full_like",
-      [](const Tensor& x, const Scalar& value, MaybeDType dtype, MaybeDevice device) {
-        return full(x.shape(), value, dtype.value_or(x.dtype()), device.value_or(x.device()));
+      [](const Tensor& x, Operand value, MaybeDType dtype, MaybeDevice device) {
+        return filled(x.shape(), value, dtype.value_or(x.dtype()), device.value_or(x.device()));
       },
       "x"_a, "fill_value"_a, dtype_arg, nb::kw_only(), device_arg, "A tensor of one value.");
   module.def(
@@ -53,16 +64,16 @@ ARGAND_BINDINGS(module, tensor) {
       "start, start + step, ... short of stop. With one argument, from 0 short of it.");
   module.def(
       "linspace",
-      [](const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
-         MaybeDType dtype, MaybeDevice device) {
-        return linspace(start, stop, count, endpoint, dtype, device.value_or(Device::cpu));
+      [](Operand start, Operand stop, std::int64_t count, bool endpoint, MaybeDType dtype,
+         MaybeDevice device) {
+        return linspace_between(start, stop, count, endpoint, dtype, device.value_or(Device::cpu));
       },
       "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, nb::kw_only(), dtype_arg, device_arg,
-      "Evenly spaced values. The ends may be complex.");
+      "Evenly spaced values. The ends may be complex, or tensors.");
   module.def(
       "logspace",
-      [](const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
-         const Scalar& base, MaybeDType dtype, MaybeDevice device) {
+      [](Operand start, Operand stop, std::int64_t count, bool endpoint, Operand base,
+         MaybeDType dtype, MaybeDevice device) {
         return logspace(start, stop, count, endpoint, base, dtype, device.value_or(Device::cpu));
       },
       "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, "base"_a = 10.0, dtype_arg,

@@ -1,5 +1,6 @@
 #include "cpu/indexed_run.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/fail.hpp"
@@ -78,23 +79,13 @@ void for_each_item(const IndexedRun& run) {
   }
 }
 
-/// Copies `size` bytes if that is not 0, and otherwise any number from 3 up.
+/// Copies `size` bytes if that is positive, and otherwise `bytes`. If it is negative, they are from
+/// once to twice as many as it says, and go as two pieces that overlap.
 template <int size>
 [[gnu::always_inline]] inline void copy_item(std::byte* to, const std::byte* from,
                                              std::int64_t bytes) {
-  const auto copy_ends = [&](std::int64_t piece) {
-    std::memcpy(to, from, piece);
-    std::memcpy(to + bytes - piece, from + bytes - piece, piece);
-  };
-  if constexpr (size > 0) {
-    std::memcpy(to, from, size);
-  } else if (bytes > 32 || bytes < 8) {
-    std::memcpy(to, from, bytes);
-  } else if (bytes >= 16) {
-    copy_ends(16);
-  } else {
-    copy_ends(8);
-  }
+  std::memcpy(to, from, size == 0 ? bytes : std::max(size, -size));
+  if constexpr (size < 0) std::memcpy(to + bytes + size, from + bytes + size, -size);
 }
 
 template <int size>
@@ -132,14 +123,21 @@ void or_item(std::byte* dense, std::byte* table, std::int64_t bytes) {
 
 void skip_item(std::byte* /*dense*/, std::byte* /*table*/, std::int64_t /*bytes*/) {}
 
-template <bool writes, int size = 16>
-RunFunction copy_run(std::int64_t bytes) {
-  if constexpr (size > 0) {
-    if (bytes != size) return copy_run<writes, size / 2>(bytes);
-  }
+template <bool writes, int size>
+RunFunction copy_run_of() {
   constexpr auto move = writes ? write_item<size> : read_item<size>;
   constexpr bool prefetch = writes || size == 0;
   return for_each_item<move, prefetch, size>;
+}
+
+template <bool writes, int size = 16>
+RunFunction copy_run(std::int64_t bytes) {
+  if (bytes == size) return copy_run_of<writes, size>();
+  if constexpr (size >= 8) {
+    if (bytes > size && bytes <= 2 * size) return copy_run_of<writes, -size>();
+  }
+  if constexpr (size > 1) return copy_run<writes, size / 2>(bytes);
+  return copy_run_of<writes, 0>();
 }
 
 template <class T>
@@ -166,6 +164,10 @@ RunFunction add_run(DType dtype, std::int64_t bytes) {
   if (size >= 4)
     return size == 4 ? add_run_of<std::uint32_t>(bytes) : add_run_of<std::uint64_t>(bytes);
   return size == 1 ? add_run_of<std::uint8_t>(bytes) : add_run_of<std::uint16_t>(bytes);
+}
+
+std::int64_t first_offset(std::string_view op, const IndexedAxis& axis) {
+  return locate(op, axis, axis.positions);
 }
 
 void sum_offsets(std::string_view op, const IndexedAxis& first, const IndexedAxis& second,

@@ -39,6 +39,8 @@ RunFunction scatter_run(std::int64_t bytes);
 /// Items are whole numbers of elements of the compute type `dtype`.
 RunFunction add_run(DType dtype, std::int64_t bytes);
 
+std::int64_t first_offset(std::string_view op, const IndexedAxis& axis);
+
 /// For each of `count` items, `bias` plus its offsets along two axes.
 void sum_offsets(std::string_view op, const IndexedAxis& first, const IndexedAxis& second,
                  std::int64_t bias, std::int64_t* offsets, std::int64_t count);

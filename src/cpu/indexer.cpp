@@ -149,6 +149,18 @@ class SelectionLoop {
     IndexedRun run{op_,      dense_ + start[0],  steps[0], table_.data() + start[1],
                    steps[1], indexed_axis(0, 0), count,    item_bytes_};
     if (indexed_.size() == 1) return function(run);
+    const auto varies = [](std::int64_t step) { return step != 0; };
+    if (std::count_if(steps.begin() + 2, steps.end(), varies) == 1) {
+      // As in x[rows[:, None], columns]: the other positions only say where the run lies.
+      for (int k = 0; k < indexed_.size(); ++k) {
+        if (varies(steps[2 + k])) {
+          run.axis = indexed_axis(k, 0);
+        } else {
+          run.table += first_offset(op_, indexed_axis(k, 0));
+        }
+      }
+      return function(run);
+    }
 
     // Several positions become one, along the table's bytes. The bias keeps it from being negative.
     constexpr std::int64_t tile = 512;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <complex>
 #include <cstring>
-#include <type_traits>
 
 #include "argand/runtime.hpp"
 #include "core/layout.hpp"
@@ -22,25 +21,17 @@ constexpr std::int64_t block_rows = 16;
 /// How many neighbouring lines advance together.
 constexpr std::int64_t strip = 512;
 
-template <class To, class From>
-To convert_pack(From values) {
-  if constexpr (std::is_arithmetic_v<From>) {
-    return static_cast<To>(values);
-  } else {
-    return __builtin_convertvector(values, To);
-  }
-}
-
-/// A block of a line, or of a few neighbouring ones.
+/// A block of a line, or of two that are `gap` elements apart.
 template <class T>
 struct Block {
   const T* in;
   T* out;
   std::int64_t count;
   std::int64_t step;
+  std::int64_t gap = 1;
 };
 
-/// The sums of `lines` neighbouring lines. Each block is summed from zero in double precision, and
+/// The sums of one or two lines. Each block is summed from zero in double precision, and
 /// added to a total that is held in two parts. The head is always the last result, so a sum of
 /// positive values never falls.
 template <class T, int lines>
@@ -78,11 +69,23 @@ class FloatSum {
     Wide local = -Wide{};
 #pragma GCC unroll 2
     for (std::int64_t i = 0; i < block.count; ++i) {
-      Stored values;
-      std::memcpy(&values, block.in + i * block.step, sizeof values);
-      local += convert_pack<Wide>(values);
-      values = convert_pack<Stored>(finish(local));
-      std::memcpy(block.out + i * block.step, &values, sizeof values);
+      const T* in = block.in + i * block.step;
+      T* out = block.out + i * block.step;
+      if constexpr (width == 1) {
+        local += *in;
+        *out = static_cast<T>(finish(local));
+      } else {
+        Stored values{in[0], in[block.gap]};
+        if (block.gap == 1) std::memcpy(&values, in, sizeof values);
+        local += __builtin_convertvector(values, Wide);
+        const auto sums = __builtin_convertvector(finish(local), Stored);
+        if (block.gap == 1) {
+          std::memcpy(out, &sums, sizeof sums);
+        } else {
+          out[0] = sums[0];
+          out[block.gap] = sums[1];
+        }
+      }
     }
     return local;
   }
@@ -117,16 +120,18 @@ class Running {
   Wide total_;
 };
 
-/// Scans `planes` planes of (length, `Total::width`) elements, with the totals in registers.
-template <class Total, class T>
+/// Scans `planes` planes of `Total::width` lines each, with the totals in registers. The lines of a
+/// plane alternate in memory if `woven`, and otherwise follow one another.
+template <class Total, bool woven, class T>
 void scan_narrow(const T* in, T* out, std::int64_t planes, std::int64_t length) {
-  constexpr int width = Total::width;
-  for (; planes > 0; --planes, in += length * width, out += length * width) {
+  constexpr int step = woven ? Total::width : 1;
+  const std::int64_t gap = woven ? 1 : length;
+  for (; planes > 0; --planes, in += length * Total::width, out += length * Total::width) {
     Total total{};
-    total.start({in, out, std::min(block_rows, length), width});
+    total.start({in, out, std::min(block_rows, length), step, gap});
     for (std::int64_t row = block_rows; row < length; row += block_rows) {
       total.advance(
-          {in + row * width, out + row * width, std::min(block_rows, length - row), width});
+          {in + row * step, out + row * step, std::min(block_rows, length - row), step, gap});
     }
   }
 }
@@ -159,9 +164,15 @@ void scan(const View& x, const Lines& lines, const View& result) {
   const std::int64_t strips = ceil_div(lines.inner, width);
   const std::int64_t grain = ceil_div(thread_work, lines.length * std::min(width, lines.inner));
   parallel_for(lines.outer * strips, grain, [&](std::int64_t i, std::int64_t end) {
-    if (lines.inner <= Total::width) {
-      const auto narrow = lines.inner == 1 ? scan_narrow<Single, T> : scan_narrow<Total, T>;
-      return narrow(x.as<T>() + i * plane, result.as<T>() + i * plane, end - i, lines.length);
+    const T* in = x.as<T>() + i * plane;
+    T* out = result.as<T>() + i * plane;
+    if (lines.inner == Total::width)
+      return scan_narrow<Total, true>(in, out, end - i, lines.length);
+    if (lines.inner == 1) {
+      const std::int64_t paired = (end - i) / Total::width * Total::width;
+      scan_narrow<Total, (Total::width == 1)>(in, out, paired / Total::width, lines.length);
+      return scan_narrow<Single, true>(in + paired * plane, out + paired * plane, end - i - paired,
+                                       lines.length);
     }
     for (; i < end; ++i) {
       const std::int64_t first = i % strips * width;

@@ -4,7 +4,9 @@
 
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
+#include "argand/numeric.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "ops/composite.hpp"
 
@@ -25,11 +27,30 @@ Tensor triangle(std::string_view op, const Tensor& x, std::int64_t k, bool upper
 
 }  // namespace
 
-Tensor logspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
-                const Scalar& base, std::optional<DType> dtype, Device device) {
+Tensor linspace_between(const Operand& start, const Operand& stop, std::int64_t count,
+                        bool endpoint, std::optional<DType> dtype, Device device) {
+  const DType result = dtype.value_or(floating_type(common_type({start, stop})));
+  const auto rank = [](const Operand& x) { return x.is_tensor() ? x.tensor().ndim() : 0; };
+  if (rank(start) + rank(stop) == 0 && !autograd::records({start, stop})) {
+    const auto number = [](const Operand& x) {
+      return x.is_tensor() ? x.tensor().item() : x.scalar();
+    };
+    return linspace(number(start), number(stop), count, endpoint, result, device);
+  }
+  Shape shape = Shape::filled(1 + std::max(rank(start), rank(stop)), 1);
+  shape[0] = count;
+  return fuse([&] {
+    const Tensor values =
+        lerp(start, stop, reshape(linspace(0, 1, count, endpoint, {}, device), shape));
+    return to_dtype(is_integer(result) ? floor(values) : values, result);
+  });
+}
+
+Tensor logspace(const Operand& start, const Operand& stop, std::int64_t count, bool endpoint,
+                const Operand& base, std::optional<DType> dtype, Device device) {
   if (count < 0) fail("logspace", "the number of values must not be negative, but is ", count);
   return fuse([&] {
-    const Tensor powers = pow(base, linspace(start, stop, count, endpoint, {}, device));
+    const Tensor powers = pow(base, linspace_between(start, stop, count, endpoint, {}, device));
     return to_dtype(powers, dtype.value_or(powers.dtype()));
   });
 }

@@ -1,4 +1,4 @@
-"""One table of calls that read the same in NumPy and in Argand, for the tests that go over them all.
+"""A table of calls that read the same in NumPy and in Argand.
 
 Each takes the namespace and `x`, which has at least `rank` axes.
 """
@@ -55,7 +55,9 @@ CALLS = {
     "getitem": Call(lambda xp, x: x[..., [0, -1, 0]], 1, takes_empty=False),
     "getitem mask": Call(lambda xp, x: x[every_third(x)]),
     "setitem": Call(lambda xp, x: assigned(xp, x, [0, -1, 0], x[[-1, 0, 0]]), 1, takes_empty=False),
-    "setitem mask": Call(lambda xp, x: assigned(xp, x, every_third(x), x.ravel()[-1]), takes_empty=False),
+    "setitem mask": Call(
+        lambda xp, x: assigned(xp, x, every_third(x), x.ravel()[-1]), takes_empty=False
+    ),
     "index_add": Call(lambda xp, x: added(xp, x, [0, 0], x[-1]), 1, takes_empty=False, rounds=True),
     "take": Call(lambda xp, x: xp.take(x, [[0], [-1]]), takes_empty=False),
     "take_along_axis": Call(lambda xp, x: xp.take_along_axis(x, every_third(x) * -1, 0), 1),
@@ -76,8 +78,12 @@ CALLS = {
     **{f"pad {mode}": padded(mode) for mode in ["edge", "reflect", "symmetric", "wrap"]},
     **{f"pad {mode}": padded(mode, ordered=True) for mode in ["maximum", "minimum"]},
     "pad mean": padded("mean", rounds=True),
-    "broadcast_arrays": Call(lambda xp, x: xp.broadcast_arrays(x, xp.ones((2,) + (1,) * x.ndim))[0]),
-    "meshgrid": Call(lambda xp, x: xp.stack(xp.meshgrid(x.ravel()[:3], x.ravel()[:4], x.ravel()[:2]))),
+    "broadcast_arrays": Call(
+        lambda xp, x: xp.broadcast_arrays(x, xp.ones((2,) + (1,) * x.ndim))[0]
+    ),
+    "meshgrid": Call(
+        lambda xp, x: xp.stack(xp.meshgrid(x.ravel()[:3], x.ravel()[:4], x.ravel()[:2]))
+    ),
     "diag": Call(lambda xp, x: xp.diag(x.ravel()[:4], -1)),
     "tril": Call(lambda xp, x: xp.tril(x, k=-1), 2),
     "triu": Call(lambda xp, x: xp.triu(x, k=1), 2),
@@ -92,13 +98,22 @@ CALLS = {
     "unique": Call(lambda xp, x: xp.unique(x)),
     "isin": Call(lambda xp, x: xp.isin(x, x.ravel()[:2])),
     "cumsum": Call(lambda xp, x: xp.cumsum(x), rounds=True),
-    "cumulative_sum": Call(lambda xp, x: xp.cumulative_sum(x, axis=0, include_initial=True), 1, rounds=True),
+    "cumulative_sum": Call(
+        lambda xp, x: xp.cumulative_sum(x, axis=0, include_initial=True), 1, rounds=True
+    ),
     "cumprod": Call(lambda xp, x: xp.cumprod(x, axis=-1), 1, rounds=True),
     "diff": Call(lambda xp, x: xp.diff(x, axis=0, append=x[:1]), 1, rounds=True),
     "unwrap": Call(lambda xp, x: xp.unwrap(x * 1.0, period=1.7), 1, ordered=True, rounds=True),
     "var": Call(lambda xp, x: xp.var(x), takes_empty=False, rounds=True),
-    "std": Call(lambda xp, x: xp.std(x, axis=0, correction=0.5, keepdims=True), 1, takes_empty=False, rounds=True),
-    "median": Call(lambda xp, x: xp.median(x, axis=0), 1, ordered=True, takes_empty=False, rounds=True),
+    "std": Call(
+        lambda xp, x: xp.std(x, axis=0, correction=0.5, keepdims=True),
+        1,
+        takes_empty=False,
+        rounds=True,
+    ),
+    "median": Call(
+        lambda xp, x: xp.median(x, axis=0), 1, ordered=True, takes_empty=False, rounds=True
+    ),
     "logsumexp": Call(lambda xp, x: logsumexp(xp, x, -1), 1, takes_empty=False, rounds=True),
     "clip": Call(lambda xp, x: xp.clip(x, rolled(xp, x), xp.flip(x)), ordered=True),
     "round": Call(lambda xp, x: xp.round(x * 0.37, 1), rounds=True),
@@ -108,4 +123,4 @@ CALLS = {
     "vdot": Call(lambda xp, x: xp.vdot(x, rolled(xp, x)), rounds=True),
     "outer": Call(lambda xp, x: xp.outer(x, x.ravel()[:2]), rounds=True),
     "kron": Call(lambda xp, x: xp.kron(x.ravel()[:2], x), rounds=True),
-}  # fmt: skip
+}

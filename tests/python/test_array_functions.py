@@ -1,8 +1,9 @@
 """The table of array calls, over every dtype and layout, against NumPy and finite differences."""
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from array_calls import CALLS
 from layouts import random_array, scrambled
 
@@ -71,6 +72,13 @@ def test_the_derivative_of_cumprod_beside_zeros():
     ag.gradcheck(ag.cumprod, ag.asarray([2j, 0, 3, 1 + 1j, 0, -1, 0.5]))
 
 
+def test_gradients_reach_the_arguments_of_creation():
+    w = ag.asarray(0.5 + 1j)
+    ag.gradcheck(lambda w: (ag.full(2, w), ag.linspace(1, w, 4), ag.logspace(w, 1, 3)), w)
+    with pytest.raises(TypeError):
+        ag.arange(ag.asarray(3.0).requires_grad_())
+
+
 def test_a_constant_has_finite_gradients_of_its_spread():
     for function in (ag.var, ag.std):
         assert ag.grad(function)(ag.ones(3)).tolist() == [0, 0, 0]
@@ -129,6 +137,9 @@ def test_special_values():
     [
         lambda xp: xp.eye(3, 5, k=-1, dtype="complex64"),
         lambda xp: xp.linspace(1j, 2 - 3j, 7),
+        lambda xp: xp.linspace([1, 2j], [[3], [5]], 4, endpoint=False),
+        lambda xp: xp.linspace(0, np.int64(10), 11, dtype=int),
+        lambda xp: xp.full((2, 2), [1, 2], "float32"),
         lambda xp: xp.logspace(1j, 2 - 3j, 7, base=2.0),
         lambda xp: xp.meshgrid(xp.arange(2), xp.arange(3), indexing="ij", sparse=True)[1],
         lambda xp: xp.pad(xp.eye(2), [(1, 3), (2, 0)], "linear_ramp", end_values=(5, -4)),

@@ -1,8 +1,9 @@
 """Indexing by tensors, against NumPy."""
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import assert_same_bits, random_array, scrambled
 
 DTYPES = ["bool", "int16", "float32", "int64", "complex64", "complex128"]
@@ -124,6 +125,20 @@ def test_lookups_along_an_axis(axis):
     ag.put_along_axis(x, positions, x[::-1], axis)
     np.put_along_axis(values, positions, values[::-1].copy(), axis)
     assert_same_bits(x, values)
+
+
+def test_patches_and_their_overlapping_sum():
+    rng = np.random.default_rng(4)
+    image = random_array(rng, (40, 50), "complex64")
+    corners = rng.integers(-10, 20, (2, 6, 1, 1))
+    key = corners[0] + np.arange(12)[:, None], corners[1] + np.arange(12)
+    x = ag.array(image)
+    assert_same_bits(x[key], image[key])
+    ag.index_add(x, key, x[key])
+    np.add.at(image, key, image[key])
+    assert_same_bits(x, image)
+    with pytest.raises(IndexError, match="out of range"):
+        x[key[0] + 40, key[1]]
 
 
 def test_python_objects_as_keys():

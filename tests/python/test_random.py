@@ -3,10 +3,11 @@
 import copy
 import pickle
 
-import argand as ag
 import numpy as np
 import pytest
 from scipy import stats
+
+import argand as ag
 
 COUNT = 100_000
 UNLIKELY = 1e-4  # The seeds are fixed, so a test that passes once always does.

@@ -1,8 +1,9 @@
 """Sorting, searching and sets, against NumPy."""
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import assert_same_bits, random_array, scrambled
 
 KEY_DTYPES = ["int32", "uint32", "int64", "uint64", "float32", "float64"]
