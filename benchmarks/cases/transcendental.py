@@ -1,6 +1,7 @@
 """Single transcendental functions, complex and real."""
 
 import numpy as np
+
 from harness import Group
 
 complex_functions = Group("Complex transcendental functions", mean=10, worst=3)

@@ -2,10 +2,11 @@
 
 import math
 
-import argand as ag
 import mpmath as mp
 import numpy as np
 import pytest
+
+import argand as ag
 
 REAL_DTYPES = ["float32", "float64"]
 COMPLEX_DTYPES = ["complex64", "complex128"]

@@ -4,6 +4,7 @@ import operator
 
 import numpy as np
 import pytest
+
 from test_accuracy import run
 
 DTYPES = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]

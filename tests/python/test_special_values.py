@@ -3,9 +3,10 @@
 import itertools
 import math
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from test_accuracy import (
     COMPLEX_DTYPES,
     REAL_BINARY,
@@ -80,7 +81,8 @@ STANDARD = {
         nan 0: nan 0; {NOT_FINITE_Y}""",
     "acos": """0 0: pi/2 -0; -0 0: pi/2 -0; 0 nan: pi/2 nan; -0 nan: pi/2 nan; F inf: pi/2 -inf;
         F nan: nan nan; -inf F: pi -inf; inf F: 0 -inf; -inf inf: 3pi/4 -inf; inf inf: pi/4 -inf;
-        inf nan: nan ?inf; -inf nan: nan ?inf; nan F: nan nan; nan inf: nan -inf; nan nan: nan nan""",
+        inf nan: nan ?inf; -inf nan: nan ?inf; nan F: nan nan; nan inf: nan -inf;
+        nan nan: nan nan""",
     "acosh": f"0 0: 0 pi/2; -0 0: 0 pi/2; 0 nan: nan ?pi/2; {LOG_FAR}",
     "asinh": """0 0: 0 0; F inf: inf pi/2; F nan: nan nan; 0 nan: nan nan; inf F: inf 0;
         inf inf: inf pi/4; inf nan: inf nan; nan 0: nan 0; nan F: nan nan; nan inf: ?inf nan;
@@ -91,7 +93,8 @@ STANDARD = {
     "sign": "0 0: 0 0; nan F: nan nan; F nan: nan nan; inf nan: nan nan; inf F: 1 0; F inf: 0 1",
     "sigmoid": "0 0: 0.5 0; inf 1: 1 0; -inf 1: 0 0; inf nan: 1 ?0; -inf inf: 0 ?0; F inf: nan nan",
     "sinc": "0 0: 1 ?0; inf 0: 0 ?0; 0 inf: inf ?0; 1 0: ?0 ?0; nan F: nan nan; F nan: nan nan",
-    "log_cosh": f"0 0: 0 0; inf 0: inf 0; inf 1: inf 1; -inf 1: inf -1; inf nan: inf nan; {NOT_FINITE_Y}",
+    "log_cosh": f"""0 0: 0 0; inf 0: inf 0; inf 1: inf 1; -inf 1: inf -1; inf nan: inf nan;
+        {NOT_FINITE_Y}""",
 }
 ODD = {"sinh", "tanh", "asinh", "atanh"}
 ANGLES = {"pi": pi, "pi/2": pi / 2, "pi/4": pi / 4, "3pi/4": 3 * pi / 4}
@@ -150,7 +153,8 @@ def test_circular_function_is_the_turned_hyperbolic_one(name, hyperbolic, dtype)
 REAL_ORACLES = {
     name: getattr(np, name)
     for name in """negative positive abs sign square reciprocal sqrt exp expm1 log log1p log2 log10
-        sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh floor ceil trunc round angle""".split()
+        sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
+        floor ceil trunc round angle""".split()
 } | {
     "erf": np.vectorize(math.erf),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
