@@ -29,14 +29,15 @@ constexpr std::int64_t prefetch_bytes = 1 << 20;
 TileKernel kernel_for(engine::Op op, DType first, DType last) {
   static const auto find_op_kernel = ARGAND_DISPATCH(find_op_kernel);
   RealOperand real_operand = RealOperand::none;
-  if (info(op).arity == 2 && first != last) {
+  if (info(op).kinds.mixed && first != last) {
     real_operand = is_complex(first) ? RealOperand::second : RealOperand::first;
   }
   return find_op_kernel(op, is_complex(first) ? first : last, real_operand);
 }
 
 std::int64_t relative_cost(engine::Op op) {
-  // The ops with no integer form are those that take polynomials, roots or divisions.
+  if (info(op).arity == 3) return 1;
+  // The other ops with no integer form are those that take polynomials, roots or divisions.
   return !info(op).kinds.integer || op == engine::Op::pow ? 8 : 1;
 }
 

@@ -15,6 +15,11 @@
   X(imag, C, real, "The imaginary part.")
 #define ARGAND_TERNARY_OPS(X) \
   X(where, BIFC, same, "x1 where the condition holds, and x2 elsewhere.")
+// Two ops in one instruction, with the same roundings. Only programs hold these, so they have no
+// derivative. The middle operand, k, is real.
+#define ARGAND_MERGED_OPS(X) \
+  X(add_scaled,      FCM, same, "x1 + k * x2.") \
+  X(subtract_scaled, FCM, same, "x1 - k * x2.")
 // clang-format on
 
 /// Expands the three macros over every op that takes one, two and three operands.
@@ -22,11 +27,15 @@
   ARGAND_UNARY_OPS(UNARY)                      \
   ARGAND_INTERNAL_UNARY_OPS(UNARY) ARGAND_BINARY_OPS(BINARY) ARGAND_TERNARY_OPS(TERNARY)
 
+/// Likewise, over every op that has a kernel.
+#define ARGAND_KERNEL_OPS(UNARY, BINARY, TERNARY) \
+  ARGAND_ALL_OPS(UNARY, BINARY, TERNARY) ARGAND_MERGED_OPS(TERNARY)
+
 namespace argand::engine {
 
 enum class Op : std::uint8_t {
 #define ARGAND_ROW(name, ...) name,
-  ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
+  ARGAND_KERNEL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW
 };
 
@@ -73,7 +82,7 @@ inline constexpr std::array op_table{
 #define ARGAND_UNARY_ROW(...) ARGAND_ROW(1, __VA_ARGS__)
 #define ARGAND_BINARY_ROW(...) ARGAND_ROW(2, __VA_ARGS__)
 #define ARGAND_TERNARY_ROW(...) ARGAND_ROW(3, __VA_ARGS__)
-    ARGAND_ALL_OPS(ARGAND_UNARY_ROW, ARGAND_BINARY_ROW, ARGAND_TERNARY_ROW)
+    ARGAND_KERNEL_OPS(ARGAND_UNARY_ROW, ARGAND_BINARY_ROW, ARGAND_TERNARY_ROW)
 #undef ARGAND_TERNARY_ROW
 #undef ARGAND_BINARY_ROW
 #undef ARGAND_UNARY_ROW

@@ -124,12 +124,9 @@ Value ProgramBuilder::constant(const Scalar& number, DType dtype) {
 }
 
 Value ProgramBuilder::apply(Op op, const Inputs& args) {
-  for (int i = 0; op == Op::multiply && i < 2; ++i) {
-    // The formulas give the same bits either way.
-    const Instruction& factor = program_.instructions[args[i]];
-    if (factor.code != Code::apply || factor.op != Op::conj || !is_complex(factor.dtype)) continue;
+  if (const std::optional<Value> merged = merge(op, args)) {
     has_unused_ = true;
-    return apply(Op::multiply_conj, {args[1 - i], factor.args[0]});
+    return *merged;
   }
   const OpInfo& row = info(op);
   const DType last = dtype(args[row.arity - 1]);
@@ -139,6 +136,52 @@ Value ProgramBuilder::apply(Op op, const Inputs& args) {
                .op = op,
                .arity = row.arity,
                .args = args});
+}
+
+/// An op together with the one that made an operand, where the formulas give the same bits either
+/// way. That operand stays if anything else uses it.
+std::optional<Value> ProgramBuilder::merge(Op op, const Inputs& args) {
+  for (int i = 0; op == Op::multiply && i < 2; ++i) {
+    const Instruction& factor = program_.instructions[args[i]];
+    if (factor.code != Code::apply || factor.op != Op::conj || !is_complex(factor.dtype)) continue;
+    return apply(Op::multiply_conj, {args[1 - i], factor.args[0]});
+  }
+  for (int i = 0; op == Op::add && i < 2; ++i) {
+    if (const auto term = as_scaling(args[1 - i])) {
+      return apply(Op::add_scaled, {args[i], (*term)[0], (*term)[1]});
+    }
+  }
+  if (const auto term = op == Op::subtract ? as_scaling(args[1]) : std::nullopt) {
+    return apply(Op::subtract_scaled, {args[0], (*term)[0], (*term)[1]});
+  }
+  if (const auto phase = op == Op::exp ? as_phase(args[0]) : std::nullopt) {
+    return apply(Op::cis, {*phase});
+  }
+  return std::nullopt;
+}
+
+/// If `value` is a product with a real floating factor, that factor and then the other.
+std::optional<ProgramBuilder::Inputs> ProgramBuilder::as_scaling(Value value) const {
+  const Instruction& product = program_.instructions[value];
+  if (product.code != Code::apply || product.op != Op::multiply) return std::nullopt;
+  for (int i = 0; i < 2; ++i) {
+    if (is_real_floating(dtype(product.args[i])))
+      return Inputs{product.args[i], product.args[1 - i]};
+  }
+  return std::nullopt;
+}
+
+/// If `exponent` is a real value times an imaginary constant, its imaginary part.
+std::optional<Value> ProgramBuilder::as_phase(Value exponent) {
+  const std::optional<Inputs> factors = as_scaling(exponent);
+  if (!factors) return std::nullopt;
+  const Value x = (*factors)[0];
+  const Instruction& factor = program_.instructions[(*factors)[1]];
+  if (factor.code != Code::constant || !is_complex(factor.dtype)) return std::nullopt;
+  const auto number =
+      Scalar::load(factor.dtype, program_.constants[factor.slot].data()).to<complex128>();
+  if (number.real() != 0) return std::nullopt;
+  return number.imag() == 1 ? x : apply(Op::multiply, {x, constant(number.imag(), dtype(x))});
 }
 
 Value ProgramBuilder::cast(Value value, DType to, bool saturate) {

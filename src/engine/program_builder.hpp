@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "engine/program.hpp"
 #include "engine/step.hpp"
@@ -39,6 +40,9 @@ class ProgramBuilder {
   Value load(const Port& port);
   Value constant(const Scalar& number, DType dtype);
   Value apply(Op op, const Inputs& args);
+  std::optional<Value> merge(Op op, const Inputs& args);
+  std::optional<Inputs> as_scaling(Value value) const;
+  std::optional<Value> as_phase(Value exponent);
   Value cast(Value value, DType to, bool saturate = false);
   DType dtype(Value value) const { return program_.instructions[value].dtype; }
 

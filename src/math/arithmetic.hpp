@@ -41,6 +41,16 @@ template <RealLane R> ARGAND_INLINE Complex<R> multiply_conj(R a, Complex<R> b) 
 template <RealLane R> ARGAND_INLINE Complex<R> divide(Complex<R> a, R b) { return {a.re / b, a.im / b}; }
 // clang-format on
 
+template <class A, RealLane R, class B>
+ARGAND_INLINE auto add_scaled(A a, R k, B b) {
+  return add(a, multiply(k, b));
+}
+
+template <class A, RealLane R, class B>
+ARGAND_INLINE auto subtract_scaled(A a, R k, B b) {
+  return subtract(a, multiply(k, b));
+}
+
 /// a * b, with no regard for range. The imaginary part is not fused, so that a * b equals b * a and
 /// z * conj(z) is real.
 template <RealLane R>

@@ -25,8 +25,8 @@ template <RealLane R> ARGAND_INLINE auto isinf(Complex<R> z) { return isinf(z.re
 
 template <RealLane R>
 ARGAND_INLINE auto isfinite(Complex<R> z) {
-  // Times 0, only an infinity or a NaN leaves a trace.
-  return z.re * 0 == z.im * 0;
+  // Less itself, only an infinity or a NaN leaves a trace.
+  return z.re - z.re == z.im - z.im;  // NOLINT(misc-redundant-expression)
 }
 
 template <RealLane R>

@@ -12,7 +12,7 @@ namespace argand::math::careful {
 #define ARGAND_ROW(name, ...) \
   template <class Never>      \
   void name() = delete;
-ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
+ARGAND_KERNEL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW
 }  // namespace argand::math::careful
 
@@ -27,7 +27,7 @@ struct Formula;
     ARGAND_INLINE static auto fast(auto... x) { return math::name(x...); } \
     static auto careful(auto... x) { return math::careful::name(x...); }   \
   };
-ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
+ARGAND_KERNEL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW
 
 /// The kernel of `op` from `Kernels::find<op>`, or null if its row lacks `Kernels::dtype`.
@@ -40,7 +40,7 @@ TileKernel find_among(engine::Op op, RealOperand real_operand) {
       return Kernels::template find<engine::Op::name>(real_operand);               \
     }                                                                              \
     break;
-    ARGAND_ALL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
+    ARGAND_KERNEL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW
   }
   return nullptr;

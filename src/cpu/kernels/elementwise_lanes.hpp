@@ -50,36 +50,34 @@ template <class Result, class... Operand>
   std::memcpy(block.out, repaired, sizeof repaired);
 }
 
-/// Whether an op treats real and imaginary parts alike.
+/// Whether an op treats real and imaginary parts alike, so that any one layout can pass for split.
 constexpr bool is_partwise(engine::Op op) {
   using engine::Op;
   return op == Op::add || op == Op::subtract || op == Op::negative || op == Op::positive ||
          op == Op::round;
 }
 
-/// The cheapest way to read and write a call's interleaved arrays. `complex` has a bit for each
-/// complex array and `arrays` for each of any type, numbered as in `TileCall::interleaved`.
-ARGAND_INLINE Layout interleaved_layout(const TileCall& call, bool partwise, unsigned arrays,
-                                        unsigned complex) {
-  const unsigned interleaved = call.interleaved & complex;
-  if (partwise && interleaved == arrays) return Layout::split;
-  const bool any_order = ((interleaved | call.uniform) & arrays) == arrays;
-  return gains_from_any_order && any_order ? Layout::unordered : Layout::interleaved;
+/// Whether an op is so short, and so common in chains, that testing layouts in its loop would show.
+constexpr bool is_brief(engine::Op op) {
+  using engine::Op;
+  return op == Op::add || op == Op::subtract || op == Op::multiply || op == Op::multiply_conj ||
+         op == Op::add_scaled || op == Op::subtract_scaled || op == Op::abs2;
 }
 
+template <engine::Op op, class... Operand>
+using OutcomeOf = decltype(Formula<op>::fast(std::declval<Operand>()...));
+
+/// The arrays with a bit in `interleaved`, numbered as in `TileCall`, have the layout `shared`.
 template <engine::Op op, class R, class... Operand, std::size_t... I>
-ARGAND_INLINE void run_lanes(const TileCall& call, std::index_sequence<I...> /*operands*/) {
-  using Outcome = decltype(Formula<op>::fast(std::declval<Operand>()...));
+ARGAND_INLINE void run_lanes(const TileCall& call, unsigned interleaved, Layout shared,
+                             std::index_sequence<I...> /*operands*/) {
+  using Outcome = OutcomeOf<op, Operand...>;
   using Result = typename Unguarded<Outcome>::type;
   constexpr auto size = static_cast<std::int64_t>(R::size);
   static_assert(max_block % size == 0);
 
-  constexpr bool partwise = is_partwise(op);
-  const Layout shared = interleaved_layout(call, partwise, (result_bit | ... | (1U << I)),
-                                           ((is_complex_lane<Result> ? result_bit : 0U) | ... |
-                                            (is_complex_lane<Operand> ? 1U << I : 0U)));
-  const Layout in_layout[]{((call.interleaved >> I & 1) != 0 ? shared : Layout::split)...};
-  const Layout out_layout = (call.interleaved & result_bit) != 0 ? shared : Layout::split;
+  const Layout in_layout[]{((interleaved >> I & 1) != 0 ? shared : Layout::split)...};
+  const Layout out_layout = (interleaved & result_bit) != 0 ? shared : Layout::split;
   const std::size_t step[]{((call.uniform >> I & 1) != 0 ? 0 : Memory<Operand>::bytes)...};
   const std::byte* in[]{call.in[I]...};
   std::byte* out = call.out;
@@ -104,9 +102,44 @@ ARGAND_INLINE void run_lanes(const TileCall& call, std::index_sequence<I...> /*o
   }
 }
 
+/// Picks among loops that each have one setting of the bits `open` of `interleaved` built in.
+template <unsigned open, unsigned settled, engine::Op op, class R, class... Operand>
+ARGAND_INLINE void run_with_fixed_layouts(const TileCall& call, unsigned interleaved) {
+  constexpr unsigned bit = open & (0U - open);
+  if constexpr (open == 0) {
+    run_lanes<op, R, Operand...>(call, settled, Layout::interleaved,
+                                 std::index_sequence_for<Operand...>{});
+  } else if ((interleaved & bit) != 0) {
+    run_with_fixed_layouts<open - bit, settled | bit, op, R, Operand...>(call, interleaved);
+  } else {
+    run_with_fixed_layouts<open - bit, settled, op, R, Operand...>(call, interleaved);
+  }
+}
+
+/// A bit for each array of a call that holds complex values, numbered as in `TileCall`.
+template <class Result, class... Operand>
+constexpr unsigned complex_arrays() {
+  unsigned bits = is_complex_lane<Result> ? result_bit : 0;
+  unsigned bit = 1;
+  ((bits |= is_complex_lane<Operand> ? bit : 0, bit *= 2), ...);
+  return bits;
+}
+
 template <engine::Op op, class R, class... Operand>
 [[gnu::flatten]] void lane_kernel(const TileCall& call) {
-  run_lanes<op, R, Operand...>(call, std::index_sequence_for<Operand...>{});
+  using Result = typename Unguarded<OutcomeOf<op, Operand...>>::type;
+  constexpr unsigned arrays = result_bit | ((1U << sizeof...(Operand)) - 1);
+  constexpr unsigned complex = complex_arrays<Result, Operand...>();
+  constexpr bool partwise = is_partwise(op);
+  unsigned interleaved = call.interleaved & complex;
+  if (partwise && interleaved == arrays) interleaved = 0;
+  const bool any_order = gains_from_any_order && ((interleaved | call.uniform) & arrays) == arrays;
+  if constexpr (is_brief(op)) {
+    if (!any_order) return run_with_fixed_layouts<complex, 0, op, R, Operand...>(call, interleaved);
+  }
+  run_lanes<op, R, Operand...>(call, interleaved,
+                               any_order ? Layout::unordered : Layout::interleaved,
+                               std::index_sequence_for<Operand...>{});
 }
 
 /// The kernels of `D`, on `Value`s that are the lane `R` or complex numbers of it.
@@ -116,17 +149,24 @@ struct LaneKernels {
 
   template <engine::Op op>
   static TileKernel find([[maybe_unused]] RealOperand real_operand) {
-    constexpr engine::OpInfo row = engine::info(op);
-    if constexpr (row.kinds.mixed && is_complex(D)) {
-      if (real_operand == RealOperand::first) return lane_kernel<op, R, R, Value>;
-      if (real_operand == RealOperand::second) return lane_kernel<op, R, Value, R>;
+    if constexpr (engine::info(op).kinds.mixed && is_complex(D)) {
+      if (real_operand == RealOperand::first) return with_operands<op, R, Value>();
+      if (real_operand == RealOperand::second) return with_operands<op, Value, R>();
     }
-    if constexpr (row.arity == 1) {
-      return lane_kernel<op, R, Value>;
-    } else if constexpr (row.arity == 2) {
-      return lane_kernel<op, R, Value, Value>;
+    return with_operands<op, Value, Value>();
+  }
+
+ private:
+  template <engine::Op op, class First, class Last>
+  static TileKernel with_operands() {
+    if constexpr (engine::info(op).arity == 1) {
+      return lane_kernel<op, R, First>;
+    } else if constexpr (engine::info(op).arity == 2) {
+      return lane_kernel<op, R, First, Last>;
+    } else if constexpr (op == engine::Op::where) {
+      return lane_kernel<op, R, typename R::Mask, First, Last>;
     } else {
-      return lane_kernel<op, R, typename R::Mask, Value, Value>;
+      return lane_kernel<op, R, First, R, Last>;
     }
   }
 };
