@@ -89,14 +89,21 @@ void ProgramBuilder::drop_unused() {
     for (int arg = 0; arg < instruction.arity; ++arg) numbers[instruction.args[arg]] |= numbers[i];
   }
   Value kept = 0;
+  int kept_ports = 0;
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     if (numbers[i] == 0) continue;
     Instruction& instruction = instructions[kept] = instructions[i];
     for (int arg = 0; arg < instruction.arity; ++arg)
       instruction.args[arg] = numbers[instruction.args[arg]];
     numbers[i] = kept++;
+    const Code code = instruction.code;
+    if (code == Code::load || code == Code::store || code == Code::reduce) {
+      program_.ports[kept_ports] = program_.ports[instruction.slot];
+      instruction.slot = kept_ports++;
+    }
   }
   instructions.resize(kept);
+  program_.ports.resize(kept_ports);
 }
 
 int ProgramBuilder::add_port(const Port& port) {

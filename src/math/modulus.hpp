@@ -86,8 +86,9 @@ ARGAND_INLINE R sign(R x) {
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> sign(Complex<R> z) {
   const Moderated<R> scaled = moderate(z);
-  const R modulus = greater_of(R(least_normal<R>), square_root(scaled.norm));
-  return {{scaled.z.re / modulus, scaled.z.im / modulus}, modulus < infinity<R>()};
+  const R modulus = square_root(scaled.norm);
+  const Complex<R> unit{scaled.z.re / modulus, scaled.z.im / modulus};
+  return {select(modulus == 0, Complex<R>{0, 0}, unit), modulus < infinity<R>()};
 }
 
 template <RealLane R>

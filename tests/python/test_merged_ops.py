@@ -49,3 +49,12 @@ def test_sum_with_a_product(function, precision):
 def test_exponential_of_a_product(factor, dtype):
     assert_fuses_exactly(lambda x: ag.exp(factor * x), [dtype])
     assert_fuses_exactly(lambda x: ag.exp(x * factor), [dtype])
+
+
+def test_merged_op_whose_result_is_overwritten():
+    x, y, z = (ag.asarray(np.arange(5000.0) * k, copy=True) for k in (1, 2, 3))
+    with ag.fuse():
+        x += 2 * y
+        x[...] = z
+    np.testing.assert_array_equal(np.asarray(x), np.arange(5000.0) * 3)
+    np.testing.assert_array_equal(np.asarray(y), np.arange(5000.0) * 2)

@@ -90,7 +90,7 @@ STANDARD = {
     "atanh": """0 0: 0 0; 0 nan: 0 nan; 1 0: inf 0; F inf: 0 pi/2; F nan: nan nan; inf F: 0 pi/2;
         inf inf: 0 pi/2; inf nan: 0 nan; nan F: nan nan; nan 0: nan nan; nan inf: ?0 pi/2;
         nan nan: nan nan""",
-    "sign": "0 0: 0 0; nan F: nan nan; F nan: nan nan; inf nan: nan nan; inf F: 1 0; F inf: 0 1",
+    "sign": "nan F: nan nan; F nan: nan nan; inf nan: nan nan; inf F: 1 0; F inf: 0 1",
     "sigmoid": "0 0: 0.5 0; inf 1: 1 0; -inf 1: 0 0; inf nan: 1 ?0; -inf inf: 0 ?0; F inf: nan nan",
     "sinc": "0 0: 1 ?0; inf 0: 0 ?0; 0 inf: inf ?0; 1 0: ?0 ?0; nan F: nan nan; F nan: nan nan",
     "log_cosh": f"""0 0: 0 0; inf 0: inf 0; inf 1: inf 1; -inf 1: inf -1; inf nan: inf nan;
@@ -249,6 +249,8 @@ def test_infinities_and_zeros_survive_multiplication_and_division(dtype):
         ("divide", [1e-40 + 0j, 1e-40 + 0j], 1),
         ("reciprocal", [complex(inf, 1)], complex(0, -0.0)),
         ("sign", [1e-40 + 1e-40j], (1 + 1j) / math.sqrt(2)),
+        ("sign", [0j], 0),
+        ("sign", [complex(-0.0, -0.0)], 0),
         ("pow", [0j, 0j], 1),
         ("pow", [complex(nan, nan), 0j], 1),
         ("pow", [0j, 2.5], 0),
