@@ -44,10 +44,10 @@ include(cmake/install.cmake)
 if(ARGAND_PYTHON)
   add_subdirectory(python)
 endif()
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER) # It would defeat ccache.
-  include(cmake/build_time.cmake)
-endif()
 if(ARGAND_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
+endif()
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER) # It would defeat ccache.
+  include(cmake/build_time.cmake)
 endif()

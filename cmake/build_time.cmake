@@ -1,16 +1,39 @@
-# Most of a file's compile time goes on the headers that all of them share, so those are parsed once.
+# Most of a small file's compile time goes on the headers and templates that its neighbours share. So
+# headers are precompiled, and files are compiled in groups, within which private names must differ.
+# Files with inner loops stay apart, since a large unit limits inlining.
 
+# Moves the files that match the patterns to `group`, but for those whose `using namespace` would leak.
+function(compile_together target group)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  file(GLOB files ${ARGN})
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} directives REGEX "^using namespace [a-z_]+;")
+    if(NOT directives)
+      set_property(SOURCE ${file} TARGET_DIRECTORY ${target} PROPERTY UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
+foreach(folder IN ITEMS core engine autograd cpu/fft ops ops/linalg io)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  compile_together(argand ${group} src/${folder}/*.cpp)
+endforeach()
+compile_together(argand basic_ops
+  src/ops/cast*.cpp src/ops/creation.cpp src/ops/elementwise.cpp src/ops/reduce.cpp
+  src/ops/signature.cpp src/ops/views_*.cpp src/ops/write.cpp)
+compile_together(argand products
+  src/ops/linalg/contraction*.cpp src/ops/linalg/einsum.cpp src/ops/linalg/matmul*.cpp)
 target_precompile_headers(argand PRIVATE
-  <algorithm> <array> <cmath> <complex> <functional> <memory> <mutex> <optional> <ranges> <span>
-  <sstream> <string> <variant> <vector>)
+  <algorithm> <array> <atomic> <cmath> <complex> <functional> <memory> <mutex> <numeric> <optional>
+  <span> <string> <variant> <vector>)
 
-# The file formats also share <filesystem> and the containers, and gain more as one unit.
-set(io_sources ${sources})
-list(FILTER io_sources INCLUDE REGEX "/src/io/")
-list(FILTER io_sources EXCLUDE REGEX "/json.cpp$")
-set_property(SOURCE ${io_sources} PROPERTY UNITY_GROUP io)
-set_target_properties(argand PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(target IN LISTS targets)
+  target_precompile_headers(argand_${target} PRIVATE <xsimd/xsimd.hpp>)
+endforeach()
 
 if(ARGAND_PYTHON)
-  target_precompile_headers(_core PRIVATE ${PROJECT_SOURCE_DIR}/python/bindings/bindings.hpp)
+  compile_together(_core bindings python/bindings/*.cpp)
+endif()
+if(ARGAND_TESTS)
+  compile_together(argand_tests tests tests/cpp/*.cpp)
 endif()

@@ -30,6 +30,11 @@ foreach(target IN LISTS targets)
   target_sources(argand PRIVATE $<TARGET_OBJECTS:argand_${target}>)
 endforeach()
 
+if(TARGET argand_avx512) # GCC 12 warns of its own intrinsics, which leave an unused operand undefined.
+  target_compile_options(argand_avx512 PRIVATE
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
+endif()
+
 # Interleaves a formula's independent chains. GCC on x86 does not schedule before it allocates registers.
 set(formula_sources ${kernel_sources})
 list(FILTER formula_sources INCLUDE REGEX "/elementwise_(float|complex)")
