@@ -11,7 +11,8 @@ PRINT_REQUIRES := import sys, tomllib; \
 CPP_FILES = $(shell find include src python tests examples -name '*.[ch]pp')
 
 # These tests reach no kernel that the others miss, so they run for one instruction set only.
-NO_KERNELS := cli damaged_files docs file_formats layers printing safe_saving safetensors
+NO_KERNELS := autograd cg cli damaged_files derivatives docs dtypes fft_gradients file_formats \
+  gradients_torch interop layers linalg_gradients printing safe_saving safetensors transforms
 
 .PHONY: module demo test test-interop lint bench wheel clean
 .NOTPARALLEL:
@@ -38,14 +39,16 @@ test-interop: module build/interop.stamp
 	PYTHONPATH=$(CURDIR)/python build/interop/bin/python -m pytest -q \
 	  $$(grep -lE 'torch|jax' tests/python/test_*.py)
 
-# mypy needs the module for its stubs. The quick preset gives clang-tidy one command per file.
+# mypy needs the module for its stubs.
 lint: build/lint.stamp build/test.stamp module
 	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
-	cmake --preset quick >/dev/null
-	@echo $(filter %.cpp,$(CPP_FILES)) | xargs -n 4 -P $$(nproc) $(BIN)/clang-tidy -p build/quick --quiet
+	cmake --preset lint >/dev/null
+	$(BIN)/run-clang-tidy.py -clang-tidy-binary $(BIN)/clang-tidy -p build/lint -quiet \
+	  -hide-progress -source-filter '(?!.*/nanobind/)'
+	$(BIN)/clang-tidy --quiet $(wildcard examples/cpp/*.cpp) -- -std=c++20 -Iinclude
 
 bench: module $(if $(PEERS_PYTHON),,build/peers.stamp)
 	$(BIN)/python benchmarks/run.py --peers $(or $(PEERS_PYTHON),build/peers/bin/python) $(ARGS)
@@ -64,7 +67,7 @@ build/module.stamp: pyproject.toml
 	mkdir -p build
 	$(BIN)/python -c '$(PRINT_REQUIRES)' <pyproject.toml >build/requires.txt
 	$(PIP) 'pip>=25.1' $$(grep -v pythran build/requires.txt)
-	$(PIP) --no-deps --upgrade --target build/pythran $$(grep pythran build/requires.txt)
+	$(PIP) --no-deps --no-compile --upgrade --target build/pythran $$(grep pythran build/requires.txt)
 	$(PIP) --no-build-isolation -C wheel.cmake=false -C editable.mode=inplace --editable .
 	touch $@
 

@@ -33,6 +33,8 @@ endforeach()
 
 if(ARGAND_PYTHON)
   compile_together(_core bindings python/bindings/*.cpp)
+  # Its names would overload those of the top level.
+  set_property(SOURCE python/bindings/linalg.cpp TARGET_DIRECTORY _core PROPERTY UNITY_GROUP)
 endif()
 if(ARGAND_TESTS)
   compile_together(argand_tests tests tests/cpp/*.cpp)

@@ -1,13 +1,27 @@
+import gc
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
 # The same examples on every run, and no limit on time, which a busy machine would break.
-settings.register_profile("argand", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "argand",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("argand")
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_garbage():
+    """Tensors that an earlier test left in a cycle must not be freed while one counts memory."""
+    gc.collect()
+    gc.freeze()  # Also keeps the next collection short.
 
 
 @pytest.fixture(scope="session")
