@@ -50,10 +50,14 @@ nb::object to_python(const Dims& dims);
 }  // namespace argand::python
 
 /// Begins the body of a file's bindings, in which `module` and the class `tensor` can be added to.
-#define ARGAND_BINDINGS(module, tensor)                   \
-  static void bind(nb::module_&, TensorClass&);           \
-  static const bool registered = register_bindings(bind); \
-  static void bind([[maybe_unused]] nb::module_&(module), [[maybe_unused]] TensorClass&(tensor))
+/// Its names are numbered, since files are compiled together, and it is cold, since it runs once.
+#define ARGAND_BINDINGS(module, tensor) ARGAND_NUMBERED_BINDINGS(__COUNTER__, module, tensor)
+#define ARGAND_NUMBERED_BINDINGS(number, ...) ARGAND_DEFINE_BINDINGS(number, __VA_ARGS__)
+#define ARGAND_DEFINE_BINDINGS(number, module, tensor)                      \
+  [[gnu::cold]] static void bind_##number(nb::module_&, TensorClass&);      \
+  static const bool registered_##number = register_bindings(bind_##number); \
+  static void bind_##number([[maybe_unused]] nb::module_&(module),          \
+                            [[maybe_unused]] TensorClass&(tensor))
 
 namespace nanobind::detail {
 
