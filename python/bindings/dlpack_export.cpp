@@ -16,7 +16,7 @@ namespace argand::python {
 namespace {
 
 using Pair = std::pair<int, int>;
-constexpr std::string_view op = "__dlpack__";
+constexpr std::string_view export_op = "__dlpack__";
 
 /// What a capsule is to show: memory, and how to read it.
 struct Offer {
@@ -32,7 +32,7 @@ Offer as_it_is(const Tensor& x) { return {x, x.shape(), x.strides()}; }
 Offer packed(const Tensor& x, bool in_pairs) {
   const int bits = info(x.dtype()).bits;
   const Tensor codes = ascontiguousarray(x);
-  const Tensor bytes = allocate_tensor(op, {packed_bytes(x.size(), bits)}, DType::uint8);
+  const Tensor bytes = allocate_tensor(export_op, {packed_bytes(x.size(), bits)}, DType::uint8);
   pack_bits(engine::read(codes).data(), view_of(bytes).data(), x.size(), bits);
   Shape shape = x.shape();
   const std::uint16_t lanes =
@@ -83,9 +83,10 @@ bool has_negative_stride(const Tensor& x) {
 nb::object to_capsule(const Tensor& tensor, std::optional<std::int64_t> stream,
                       std::optional<Pair> max_version, std::optional<Pair> device,
                       std::optional<bool> copy) {
-  if (stream && stream != -1) dlpack::refuse(op, "a CPU tensor takes no stream, but got ", *stream);
+  if (stream && stream != -1)
+    dlpack::refuse(export_op, "a CPU tensor takes no stream, but got ", *stream);
   if (device && device != Pair(dlpack::cpu, 0)) {
-    dlpack::refuse(op, "a CPU tensor cannot be exported to device type ", device->first);
+    dlpack::refuse(export_op, "a CPU tensor cannot be exported to device type ", device->first);
   }
   const Tensor x = tensor.detach();
   const Pair version = max_version.value_or(Pair(0, 0));
@@ -94,7 +95,7 @@ nb::object to_capsule(const Tensor& tensor, std::optional<std::int64_t> stream,
   const bool packs = is_sub_byte && version < Pair(1, 1);
   const bool hides_read_only = !is_versioned && !x.is_writable();
   if (copy == false && (packs || hides_read_only)) {
-    dlpack::refuse(op, "copy=False, but this version of DLPack cannot show ",
+    dlpack::refuse(export_op, "copy=False, but this version of DLPack cannot show ",
                    packs ? "values padded to a byte" : "that memory is read-only");
   }
   // PyTorch aborts the process on a negative stride, so only copy=False hands one over.
