@@ -33,6 +33,7 @@ endforeach()
 
 if(ARGAND_PYTHON)
   compile_together(_core bindings python/bindings/*.cpp)
+  set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   # Its names would overload those of the top level.
   set_property(SOURCE python/bindings/linalg.cpp TARGET_DIRECTORY _core PROPERTY UNITY_GROUP)
 endif()
