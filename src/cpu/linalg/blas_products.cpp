@@ -108,8 +108,8 @@ void multiply_by_adjoint(DType dtype, int alpha, const Term& a, int beta, const 
 void solve_triangular(DType dtype, const Term& a, engine::Triangle triangle, const Stack& x) {
   static const Routine trsm("trsm");
   static const Routine trsv("trsv");
-  if (const std::int64_t n = x.rows; n > 32 && x.columns > 1) {
-    // Halving leaves most of the work to products, which OpenBLAS does far better.
+  if (const std::int64_t n = x.rows; n > 96 && x.columns > 1) {
+    // Halving leaves most of the work to products, which OpenBLAS does better.
     const std::int64_t half = (n / 2 + 15) / 16 * 16;
     const std::int64_t first = triangle.upper ? half : 0, second = triangle.upper ? 0 : half;
     const std::int64_t solved = triangle.upper ? n - half : half, rest = n - solved;

@@ -17,9 +17,7 @@
 namespace argand::cpu::dense {
 namespace {
 
-std::int64_t panel_width(std::int64_t n) {
-  return n <= 96 ? n : n <= 384 ? 32 : n <= 1280 ? 64 : 128;
-}
+std::int64_t panel_width(std::int64_t n) { return n <= 128 ? n : n <= 1280 ? 64 : 128; }
 
 /// Shares `columns` columns of `rows` rows among the threads, in `turns` pieces for each.
 void for_column_blocks(std::int64_t rows, std::int64_t columns, std::int64_t turns,
