@@ -64,7 +64,8 @@ add("sqrt log log1p log2 log10", [M], kinds="C P")
 add("asin arcsin acos arccos atanh arctanh", [M], lambda f, x: f(x / (1 + abs(x))))
 add("asin acos atanh acosh", [M], kinds="C")
 add("acosh arccosh", [M], lambda f, x: f(1 + x), kinds="C P")
-add("cis erf floor ceil trunc", [M], kinds="R")
+add("exp2", [M])
+add("cis erf floor ceil trunc fix fabs deg2rad rad2deg radians degrees", [M], kinds="R")
 ARITHMETIC = "add subtract multiply multiply_conj divide true_divide"
 add(ARITHMETIC, [(3, 1), (2, 1, 4)], kinds="CC RR CR RC")
 add(ARITHMETIC, [M], lambda f, x: (f(x, 2 - 1j), f(2 - 1j, x), f(x, x), f(x, PICKS[:, None] + 1)))
@@ -79,6 +80,9 @@ add("where", [M, (4,)], lambda f, x, y: (f(MASK, x, y), f(MASK, 1, y)), kinds="C
 add("clip", [M, (4,)], lambda f, x, y: (f(x, -0.5, 0.5), f(x, y)), kinds="R")
 add("lerp", [M, M, (4,)], kinds="CCR R")
 add("nan_to_num", [M])
+add("full", [()], lambda f, x: f(V, x))
+add("full_like", [V, ()])
+add("linspace", [(), ()], lambda f, start, stop: f(start, stop, 4))
 
 # Copies and views.
 add("copy ascontiguousarray asarray array ravel transpose matrix_transpose flip flipud fliplr", [T])
@@ -121,6 +125,7 @@ add("unique_all unique_counts unique_inverse", [V], lambda f, x: f(x).values, ki
 for axes in ({}, {"axis": 1}, {"axis": (0, 2), "keepdims": True}):
     add("sum mean prod var std logsumexp", [T], lambda f, x, axes=axes: f(x, **axes))
     add("max min amax amin median", [T], lambda f, x, axes=axes: f(x, **axes), kinds="R")
+add("ptp", [M], kinds="R")
 add("sum prod", [(0, 2)], lambda f, x: f(x, axis=0))
 add("cumsum cumprod cumulative_sum cumulative_prod diff", [T], lambda f, x: f(x, axis=1))
 
@@ -142,7 +147,7 @@ MIXED = "CC RR CR RC"
 add("matmul linalg.matmul", [T, (4, 2)], kinds=MIXED)
 add("matmul", [(3,), T], kinds=MIXED)
 add("matmul dot", [M, (4,)], kinds=MIXED)
-add("vdot vecdot linalg.vecdot kron", [M, M], kinds=MIXED)
+add("inner vdot vecdot linalg.vecdot kron", [M, M], kinds=MIXED)
 add("outer linalg.outer", [V, (3,)], kinds=MIXED)
 add("tensordot linalg.tensordot", [T, (3, 4, 2)])
 add("einsum", [T, M, (4, 4)], lambda f, *x: (f("bij,ik,kk->jb", *x), f("ii", x[2])))
@@ -199,8 +204,8 @@ NO_DERIVATIVE = {
         Tensor.argsort Tensor.nonzero Tensor.searchsorted
     """,
     "makes a tensor from no other's values": """
-        arange empty empty_like eye full full_like identity linspace logspace ones ones_like zeros
-        zeros_like fft.fftfreq fft.rfftfreq
+        arange empty empty_like eye identity logspace ones ones_like zeros zeros_like
+        fft.fftfreq fft.rfftfreq
     """,
     "leaves the graph on purpose": """
         view from_dlpack load open save quantize dequantize dequantize_rows Tensor.view
@@ -211,7 +216,7 @@ NO_DERIVATIVE = {
         iscomplexobj memory_stats ndim num_threads reset_peak_memory result_type set_cache_limit
         set_num_threads shape size fft.next_fast_len Tensor.device Tensor.dtype Tensor.is_complex
         Tensor.is_contiguous Tensor.is_writable Tensor.itemsize Tensor.nbytes Tensor.ndim
-        Tensor.shape Tensor.size Tensor.strides default_generator
+        Tensor.shape Tensor.size Tensor.strides default_generator isscalar
     """,
     "is the machinery of gradients": " ".join(ag.autograd.__all__)
     + " is_grad_enabled Tensor.backward Tensor.grad Tensor.requires_grad Tensor.requires_grad_",
