@@ -20,12 +20,13 @@ using Slot = std::int32_t;
 inline constexpr int largest_unrolled_radix = 16;
 inline constexpr int largest_radix = 127;
 
-/// A looped radix computes this many pairs of outputs at a time: enough to hide the latency of a
-/// multiply-add, and with few to spare at the end.
-constexpr int outputs_per_sweep(int radix) {
-  const int pairs = radix / 2;
-  const int sweeps = (pairs + 5) / 6;
-  return (pairs + sweeps - 1) / sweeps;
+/// Of the pairs of outputs that a looped radix has `left`, how many it computes at once: from 4,
+/// which hides the latency of a multiply-add, to 6, which fills the registers. No prime above 16
+/// has 7 pairs, and any other number from 4 on splits into such sweeps.
+constexpr int outputs_per_sweep(int left) {
+  if (left == 8 || left == 13) return 4;
+  if (left == 9) return 5;
+  return left < 6 ? left : 6;
 }
 
 /// The line of its group that a lane holds. In this order, splitting interleaved complex numbers

@@ -44,7 +44,7 @@ std::int64_t LanePlan<T>::block_groups(const LaneJob<T>& job) const {
                              std::int64_t{sizeof(T)} * (owned_.program.input.scalars / 2);
   if (reach <= 64 << 10) return in_first_level;
   const bool in_memory = reach >= 16 << 20;
-  const std::int64_t width = in_memory ? 1024 : 256;
+  const std::int64_t width = in_memory ? 1024 : (reach > 4 << 20 ? 256 : 128);
   const std::int64_t room = in_memory ? 2200 << 10 : 600 << 10;
   return std::max(in_first_level, std::min(width / slot_bytes_, room / area_bytes_));
 }

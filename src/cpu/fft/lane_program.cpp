@@ -106,9 +106,9 @@ class Builder {
 
   Table<T> looped_roots(int radix) const {
     const Roots roots(radix, true);
-    const int sweep = outputs_per_sweep(radix);
     Table<T> table;
-    for (int done = 0; done < radix / 2; done += sweep) {
+    for (int done = 0, sweep = 0; done < radix / 2; done += sweep) {
+      sweep = outputs_per_sweep(radix / 2 - done);
       for (const bool sines : {false, true}) {
         for (std::int64_t j = 1; j <= radix / 2; ++j) {
           for (int k = done + 1; k <= done + sweep; ++k) {

@@ -30,7 +30,7 @@ struct InWorkArea {
 };
 
 /// The legs of one butterfly in lines that lie side by side.
-template <class Scalar, class T = std::remove_const_t<Scalar>>
+template <class Scalar, bool Scaled = false, class T = std::remove_const_t<Scalar>>
 struct InColumns {
   Scalar* first;
   Scalar* ahead;  ///< One element on, where a later butterfly will come.
@@ -45,7 +45,7 @@ struct InColumns {
   }
   ARGAND_FFT_INLINE Packet<T> read(int leg) const { return load_interleaved(visit(leg)); }
   ARGAND_FFT_INLINE void write(int leg, const Packet<T>& value) const {
-    store_interleaved(visit(leg), value * scale);
+    store_interleaved(visit(leg), Scaled ? value * scale : get(value));
   }
 };
 
@@ -118,7 +118,7 @@ struct Butterflies {
     }
   }
 
-  template <bool Twiddled, class T>
+  template <bool Twiddled, bool Scaled, class T>
   [[gnu::noinline]] static void to_columns(const Step<T> step, const Block<T> block,
                                            const Slot* legs) {
     const std::int64_t radix = radix_of(step);
@@ -130,8 +130,8 @@ struct Butterflies {
         butterfly<Radix, Twiddled>(
             step, step.factors + 2 * (radix - 1) * run,
             InWorkArea<T>{block.area(group) + step.from[run], sizeof(Packet<T>)},
-            InColumns<T>{opaque(target), opaque(target + block.target.step), legs, step_bytes,
-                         scale});
+            InColumns<T, Scaled>{opaque(target), opaque(target + block.target.step), legs,
+                                 step_bytes, scale});
       }
     }
   }
@@ -141,8 +141,9 @@ struct Butterflies {
   static void run(const Step<T>& step, const Block<T>& block, const Edges<T>& edges) {
     if (edges.source_legs != nullptr) return from_columns(step, block, edges.source_legs);
     if (edges.target_legs != nullptr) {
-      if (step.factors == nullptr) return to_columns<false>(step, block, edges.target_legs);
-      return to_columns<true>(step, block, edges.target_legs);
+      if (step.factors == nullptr) return to_columns<false, true>(step, block, edges.target_legs);
+      if (block.scale == 1) return to_columns<true, false>(step, block, edges.target_legs);
+      return to_columns<true, true>(step, block, edges.target_legs);
     }
     if (step.factors == nullptr) return in_place<false, false>(step, block, edges.upcoming);
     if (step.span == 1) return in_place<true, true>(step, block, edges.upcoming);

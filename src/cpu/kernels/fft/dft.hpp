@@ -225,21 +225,22 @@ ARGAND_FFT_INLINE void looped_dft(int radix, const T* roots, const Input& input,
     put(total, total + pair.sum);
   }
   output(0, total);
-  const int sweep = outputs_per_sweep(radix);
-  const auto sum = sweep == 4   ? weighted_sums<4, T>
-                   : sweep == 5 ? weighted_sums<5, T>
-                                : weighted_sums<6, T>;
-  const std::int64_t weights = std::int64_t{pairs} * sweep;
-  for (int done = 0; done < pairs; done += sweep, roots += 2 * weights) {
+  for (int done = 0; done < pairs;) {
+    const int sweep = outputs_per_sweep(pairs - done);
+    const auto sum = sweep == 4   ? weighted_sums<4, T>
+                     : sweep == 5 ? weighted_sums<5, T>
+                                  : weighted_sums<6, T>;
     Packet<T> even[6];
     Packet<T> odd[6];
     sum(sums, pairs, roots, even);
-    sum(differences, pairs, roots + weights, odd);
-    for (int k = 0; k < sweep && done + k < pairs; ++k) {
+    sum(differences, pairs, roots + pairs * sweep, odd);
+    roots += 2 * pairs * sweep;
+    for (int k = 0; k < sweep; ++k) {
       const Packet<T> cosines = first + even[k];
       const Packet<T> sines = get(odd[k]);
-      output(done + k + 1, minus_i(cosines, sines));
-      output(radix - 1 - done - k, plus_i(cosines, sines));
+      ++done;
+      output(done, minus_i(cosines, sines));
+      output(radix - done, plus_i(cosines, sines));
     }
   }
 }

@@ -57,7 +57,9 @@ void run_steps(const LaneProgram<T>& program, const Step<T>* step, const Step<T>
                const Block<T>& block) {
   const T* upcoming[3] = {};
   int wanted = 0;
-  if (is_dense(block.target, program.output)) upcoming[wanted++] = block.target.data;
+  if (block.target.data != block.source.data && is_dense(block.target, program.output)) {
+    upcoming[wanted++] = block.target.data;
+  }
   if (is_dense(block.source, program.input)) {
     upcoming[wanted] = block.source.data + block.count * block.source.pitch;
   }
