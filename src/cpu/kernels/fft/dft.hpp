@@ -76,11 +76,12 @@ struct SumAndDifference {
   Packet<T> difference;
 };
 
-/// With multiply-adds, the second term's twiddle costs two operations and not four.
+/// With multiply-adds, the second term's twiddle costs two operations and not four. If the first
+/// has one too, the chain grows so long that plain products are quicker.
 template <class T>
 ARGAND_FFT_INLINE SumAndDifference<T> combine(const Term<T>& first, const Term<T>& second) {
   const Packet<T> a = first.product();
-  if (!second.twiddled || !has_multiply_add) {
+  if (first.twiddled || !second.twiddled || !has_multiply_add) {
     const Packet<T> b = second.product();
     return {a + b, a - b};
   }
