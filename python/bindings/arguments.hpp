@@ -34,6 +34,13 @@ Enum option_from(std::string_view op, std::string_view given,
   fail(op, "'", given, "' is not one of ", listed);
 }
 
+/// Integers past 64 bits clamp, as they do in Python's own slices.
+inline std::int64_t as_position(nb::handle object) {
+  const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
+  if (value == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return value;
+}
+
 using Sequence = nb::typed<nb::iterable, nb::object>;
 using TensorTuple = nb::typed<nb::tuple, Tensor, nb::ellipsis>;
 

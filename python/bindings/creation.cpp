@@ -3,7 +3,7 @@
 #include "argand/cast.hpp"
 
 #include "argand/grids.hpp"
-#include "bindings.hpp"
+#include "arguments.hpp"
 
 namespace argand::python {
 
@@ -81,9 +81,10 @@ ARGAND_BINDINGS(module, tensor) {
       "The base to the powers of a `linspace`. The ends may be complex.");
   module.def(
       "eye",
-      [](std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t k, MaybeDType dtype,
+      [](std::int64_t rows, std::optional<std::int64_t> columns, nb::handle k, MaybeDType dtype,
          MaybeDevice device) {
-        return eye(rows, columns, k, dtype.value_or(DType::float64), device.value_or(Device::cpu));
+        return eye(rows, columns, as_position(k), dtype.value_or(DType::float64),
+                   device.value_or(Device::cpu));
       },
       "n_rows"_a, "n_cols"_a = nb::none(), "k"_a = 0, dtype_arg, nb::kw_only(), device_arg,
       "Ones on diagonal k, and zeros elsewhere.");

@@ -8,13 +8,6 @@
 namespace argand::python {
 namespace {
 
-/// Integers past 64 bits clamp, as they do in Python's own slices.
-std::int64_t as_position(nb::handle object) {
-  const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
-  if (value == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
-  return value;
-}
-
 Slice as_slice(nb::handle item) {
   const auto* slice = reinterpret_cast<PySliceObject*>(item.ptr());
   const auto bound = [](nb::handle given) {

@@ -65,8 +65,12 @@ int axes_named(const Key& key) {
 
 void require_mask_fits(const Tensor& mask, const Tensor& x, int axis) {
   const Shape& shape = mask.shape();
+  // The Array API lets an empty axis of a mask stand for any.
+  const auto fits = [](std::int64_t given, std::int64_t length) {
+    return given == length || given == 0;
+  };
   if (axis + shape.size() > x.ndim() ||
-      !std::equal(shape.begin(), shape.end(), x.shape().begin() + axis)) {
+      !std::equal(shape.begin(), shape.end(), x.shape().begin() + axis, fits)) {
     fail<IndexError>("index", "a mask of shape ", shape, " does not match shape ", x.shape(),
                      " from axis ", axis);
   }
@@ -101,7 +105,7 @@ std::optional<Indexing> resolve_lone(const Tensor& x, const Key& key) {
   require_mask_fits(*tensor, x, 0);
   Shape merged(x.shape().begin() + tensor->ndim(), x.shape().end());
   merged.insert(0, tensor->size());
-  if (!reshaped_strides(x.shape(), x.strides(), merged)) return std::nullopt;
+  if (tensor->size() == 0 || !reshaped_strides(x.shape(), x.strides(), merged)) return std::nullopt;
   return Indexing{tensor->ndim() == 1 ? x : reshape(x, merged),
                   outer_lookup("index", merged, {0}, nonzero(ravel(*tensor)), 0)};
 }

@@ -136,6 +136,7 @@ def test_special_values():
     "make",
     [
         lambda xp: xp.eye(3, 5, k=-1, dtype="complex64"),
+        lambda xp: xp.eye(2, k=2**70),
         lambda xp: xp.linspace(1j, 2 - 3j, 7),
         lambda xp: xp.linspace([1, 2j], [[3], [5]], 4, endpoint=False),
         lambda xp: xp.linspace(0, np.int64(10), 11, dtype=int),

@@ -147,6 +147,13 @@ def test_python_objects_as_keys():
         assert_same_bits(ag.asarray(values)[key], values[key])
 
 
+def test_an_empty_mask_fits_any_axis():
+    x = ag.ones((3, 2))
+    assert x[ag.zeros(0, bool)].shape == x.T.copy().T[ag.zeros(0, bool)].shape == (0, 2)
+    x[ag.zeros((3, 0), bool)] = 0
+    assert x.all()
+
+
 def test_keys_and_values_may_share_the_targets_memory():
     x = ag.asarray([2, 0, 3, 1])
     x[x] = x[::-1]
