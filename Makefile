@@ -60,6 +60,7 @@ clean:
 	rm -rf .venv build dist out python/argand/_core*
 
 # pythran stays outside the environment: only its xsimd headers are wanted, and it pins setuptools.
+# Installing it again would rebuild every kernel.
 # The editable install builds nothing. It brings the dependencies and the `argand` command.
 build/module.stamp: pyproject.toml
 	tools/install-packages g++ cmake ninja-build python3-dev python3-venv
@@ -67,7 +68,8 @@ build/module.stamp: pyproject.toml
 	mkdir -p build
 	$(BIN)/python -c '$(PRINT_REQUIRES)' <pyproject.toml >build/requires.txt
 	$(PIP) 'pip>=25.1' $$(grep -v pythran build/requires.txt)
-	$(PIP) --no-deps --no-compile --upgrade --target build/pythran $$(grep pythran build/requires.txt)
+	$(BIN)/pip freeze --path build/pythran | grep -qxFf - build/requires.txt || \
+	  $(PIP) --no-deps --no-compile --upgrade --target build/pythran $$(grep pythran build/requires.txt)
 	$(PIP) --no-build-isolation -C wheel.cmake=false -C editable.mode=inplace --editable .
 	touch $@
 

@@ -4,6 +4,7 @@
 string(LENGTH ${ISA} length)
 set(namespace 6argand3cpu${length}${ISA}) # As mangled.
 
+list(FILTER OBJECTS INCLUDE REGEX "\\.o$") # Not the precompiled header.
 foreach(object IN LISTS OBJECTS)
   execute_process(COMMAND ${NM} --defined-only ${object}
     OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
