@@ -35,6 +35,9 @@ struct Imported {
 /// From an object with `__dlpack__`, or a capsule.
 Imported import_dlpack(nanobind::handle object, bool to_cpu, std::optional<bool> copy);
 
+/// The stack of nested lists or tuples, or nothing unless they hold a tensor. Numbers are weak.
+std::optional<Tensor> stack_nested(nb::handle items, std::optional<DType> dtype);
+
 /// The memory of an object with a contiguous buffer, as a row of uint8.
 Tensor view_bytes(nanobind::handle object);
 

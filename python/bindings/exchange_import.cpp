@@ -108,6 +108,10 @@ Imported import_through_numpy(nb::handle object, std::optional<DType> wanted) {
   if (nb::isinstance(object, ndarray()) && nb::hasattr(object, "mask")) {
     fail<TypeError>("asarray", "a masked array would lose its mask; pass its filled() values");
   }
+  if (object.is_none() || PyDict_Check(object.ptr())) {
+    fail<TypeError>("asarray", "it takes an array, a number or a sequence, not a ",
+                    nb::type_name(object.type()).c_str());
+  }
   // NumPy checks each Python integer against the dtype's range.
   const bool checks = wanted && is_integer(*wanted) && is_python_data(object);
   Imported result = import_array(numpy().attr("asarray")(
@@ -121,6 +125,7 @@ Imported import_object(nb::handle object, std::optional<DType> dtype, std::optio
   if (const Tensor* tensor = tensor_in(object)) return {*tensor, true};
   if (Scalar number; load(object, false, number)) return {full({}, number, dtype), false};
   if (object.type().is(ndarray())) return import_array(object);
+  if (std::optional<Tensor> stacked = stack_nested(object, dtype)) return {*stacked, false};
   // NumPy's own DLPack refuses swapped bytes and ml_dtypes' types, which its buffers carry.
   if (nb::hasattr(object.type(), "__dlpack__") && !nb::isinstance(object, ndarray())) {
     return import_dlpack(object, false, copy);
@@ -180,7 +185,7 @@ ARGAND_BINDINGS(module, tensor) {
       "asarray",
       [](nb::handle object, std::optional<DType> dtype, std::optional<Device> /*device*/,
          std::optional<bool> copy) { return as_tensor(object, dtype, copy); },
-      "obj"_a, "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
+      "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
       "copy"_a = nb::none(),
       "A tensor from an array, a number or nested sequences. It shares an array's memory where it "
       "can, unless `copy` is true.");

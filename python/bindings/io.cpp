@@ -101,22 +101,23 @@ nb::bytes save_to_bytes(const TensorMap& tensors, const MaybeMetadata& metadata)
   return bytes;
 }
 
-/// `layout` holds a name, a dtype and a shape for each tensor.
+/// `layout` holds a name, a shape and a dtype for each tensor.
 void make_writer(Writer* self, const fs::path& path, const nb::list& layout,
                  const MaybeMetadata& metadata, MaybeSize max_shard_size) {
   std::vector<TensorInfo> tensors;
   for (const nb::handle row : layout) {
     TensorInfo& tensor = tensors.emplace_back();
-    if (!nb::try_cast(row[0], tensor.name) || !nb::try_cast(row[1], tensor.dtype) ||
-        !nb::try_cast(row[2], tensor.shape)) {
-      fail<TypeError>("Writer", nb::repr(row).c_str(), " is not a name, a dtype and a shape");
+    if (nb::len(row) != 3 || !nb::try_cast(row[0], tensor.name) ||
+        !load(row[1], true, tensor.shape) || !load(row[2], true, tensor.dtype)) {
+      fail<TypeError>("Writer", nb::repr(row).c_str(), " is not a name, a shape and a dtype");
     }
   }
   new (self) Writer(path, tensors, {metadata, max_shard_size});
 }
 
-nb::bytes npy_header(std::string_view subject, DType dtype, const Shape& shape) {
-  const std::string header = io::plan_npy(subject, {{}, dtype, shape}).header;
+/// The subject holds a path, which need not be UTF-8.
+nb::bytes npy_header(const fs::path& subject, DType dtype, const Shape& shape) {
+  const std::string header = io::plan_npy(subject.native(), {{}, dtype, shape}).header;
   return nb::bytes(header.data(), header.size());
 }
 
@@ -130,6 +131,9 @@ ARGAND_BINDINGS(module, tensor) {
   const auto max_shard_size = "max_shard_size"_a.none();
 
   files.attr("default_tensor_name") = default_tensor_name;
+
+  const nb::exception<io::NotATensor> not_a_tensor(files, "NotATensor", PyExc_ValueError);
+  const nb::exception<io::Pickled> pickled(files, "Pickled", not_a_tensor);
 
   nb::class_<io::Contents>(files, "Contents")
       .def("entries", entries)
@@ -150,9 +154,8 @@ ARGAND_BINDINGS(module, tensor) {
 
   files.def("open", io::open_contents)
       .def("open_npy",
-           [](std::string name, std::int64_t size, nb::callable read) {
-             return io::open_npy(
-                 std::make_unique<CallbackSource>(std::move(name), size, std::move(read)));
+           [](const fs::path& name, std::int64_t size, nb::callable read) {
+             return io::open_npy(std::make_unique<CallbackSource>(name, size, std::move(read)));
            })
       .def("locate", io::locate)
       .def("format_of",

@@ -18,6 +18,8 @@ namespace argand::io {
 namespace {
 
 constexpr std::int64_t huge_page = 2 << 20;
+/// The most that one small tensor keeps alive.
+constexpr std::int64_t max_slab_bytes = 8 << 20;
 /// Reading this much that is not wanted costs about as much as another call.
 constexpr std::int64_t skippable_bytes = 16 << 10;
 
@@ -186,18 +188,22 @@ Tensor allocate_result(const StoredTensor& tensor, const Shape& shape, const Loa
   return make_tensor(std::move(view));
 }
 
-/// A tensor's room in a slab. The smallest are not worth a cache line's padding.
-std::int64_t slab_place(std::int64_t used, std::int64_t bytes) {
-  return round_up(used, bytes >= 2048 ? Buffer::alignment : 16);
+/// A tensor's room in a slab. Padding means moving all that follows, so only a tensor of many
+/// whole cache lines starts on one.
+std::int64_t slab_place(std::int64_t used, const StoredTensor& tensor) {
+  const bool fills_lines = tensor.bytes() >= 2048 && tensor.bytes() % Buffer::alignment == 0;
+  return round_up(used, fills_lines ? Buffer::alignment : itemsize(tensor.dtype));
 }
 
-/// Reads small neighbours with one call into one block, which a huge page can back. A block stays
-/// under 4 MiB, so that is the most that a surviving tensor keeps alive.
+/// A slab is best ended just past a huge page, since its tail takes small and slow ones.
+bool is_good_slab(std::int64_t used) { return used >= huge_page && used % huge_page <= used / 16; }
+
+/// Reads small neighbours with one call into one block, which huge pages can back.
 void read_slab(std::span<const StoredTensor> tensors, Tensor* results) {
   std::vector<std::int64_t> places;
   std::int64_t used = 0;
   for (const StoredTensor& tensor : tensors) {
-    used = places.emplace_back(slab_place(used, tensor.bytes())) + tensor.bytes();
+    used = places.emplace_back(slab_place(used, tensor)) + tensor.bytes();
   }
   const auto slab = std::make_shared<Buffer>(used);
   const std::int64_t start = tensors.front().offset;
@@ -220,11 +226,13 @@ std::size_t slab_count(std::span<const StoredTensor> tensors, const LoadOptions&
   std::int64_t used = 0;
   std::int64_t next_offset = tensors.front().offset;
   for (const StoredTensor& tensor : tensors) {
-    if (used >= huge_page || tensor.bytes() >= huge_page || !is_verbatim(tensor, options) ||
-        tensor.source != tensors.front().source || tensor.offset != next_offset) {
+    const std::int64_t end = slab_place(used, tensor) + tensor.bytes();
+    if (is_good_slab(used) || end > max_slab_bytes || tensor.bytes() >= huge_page ||
+        !is_verbatim(tensor, options) || tensor.source != tensors.front().source ||
+        tensor.offset != next_offset) {
       break;
     }
-    used = slab_place(used, tensor.bytes()) + tensor.bytes();
+    used = end;
     next_offset += tensor.bytes();
     ++count;
   }

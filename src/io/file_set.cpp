@@ -99,10 +99,13 @@ Contents open_file_set(const fs::path& head, FunctionRef<Contents(const Source&)
   fail(head.native(), "another process keeps replacing it");
 }
 
+bool has_controls(std::string_view name) {
+  return std::ranges::any_of(name, [](unsigned char c) { return c < ' '; });
+}
+
 std::unique_ptr<Source> open_member(const Source& head, std::string_view name) {
   const fs::path relative(name);
-  const bool has_controls = std::ranges::any_of(name, [](unsigned char c) { return c < ' '; });
-  if (name.empty() || has_controls || relative.is_absolute() ||
+  if (name.empty() || has_controls(name) || relative.is_absolute() ||
       std::find(relative.begin(), relative.end(), "..") != relative.end()) {
     fail(head.name(), "it names ", cited(name), ", which is not a file within its folder");
   }

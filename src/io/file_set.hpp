@@ -46,6 +46,9 @@ void commit_file_set(std::deque<StagedFile>& files, const Head& head);
 Contents open_file_set(const std::filesystem::path& head,
                        FunctionRef<Contents(const Source& head)> open_files);
 
+/// A head may not give such a name, since errors print it.
+bool has_controls(std::string_view name);
+
 /// Opens a data file that `head` names, which must lie within the head's folder.
 std::unique_ptr<Source> open_member(const Source& head, std::string_view name);
 

@@ -94,16 +94,19 @@ class LiteralParser {
   }
 
   void parse_dtype() {
-    if (accept("[")) fail(subject_, "it holds a structured array, which is not a tensor");
+    if (accept("[")) {
+      fail<NotATensor>(subject_, "it holds a structured array, which is not a tensor");
+    }
     const std::string_view descr = parse_string();
     const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
     if (code.starts_with('O')) {
-      fail(subject_, "it holds Python objects as a pickle, never loaded since it can run code");
+      fail<Pickled>(subject_,
+                    "it holds Python objects as a pickle, never loaded since it can run code");
     }
     const auto* row = std::ranges::find(dtype_table, code,
                                         [](const DTypeInfo& row) { return type_code(row.dtype); });
     if (code.empty() || row == dtype_table.end()) {
-      fail(subject_, "its dtype ", cited(descr), " is not one that a tensor can hold");
+      fail<NotATensor>(subject_, "its dtype ", cited(descr), " is not one that a tensor can hold");
     }
     tensor_.dtype = row->dtype;
     tensor_.big_endian = descr.starts_with('>');

@@ -116,6 +116,8 @@ SavePlan plan_shards(const fs::path& index, std::span<const TensorInfo> tensors,
 
   SavePlan plan;
   const std::string stem = shard_stem(index);
+  if (has_controls(stem))
+    fail(index.native(), "an index cannot name files with control characters");
   std::set<std::string> names;
   for (const auto group : groups) {
     const fs::path path = index.parent_path() / shard_name(stem, names.size() + 1, groups.size());

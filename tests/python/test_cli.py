@@ -1,9 +1,12 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
+import scipy.io
 from PIL import Image
 
 import argand as ag
@@ -82,6 +85,15 @@ def test_control_characters_never_reach_the_terminal(run):
         assert "[2J" in output and output.replace("\n", "").isprintable()
 
 
+def test_warnings_and_usage_errors_escape_control_characters_too(run, capsys):
+    np.savez("x\x1b.npz", a=[1], b="text")
+    warning = "argand: x\\x1b.npz: skipped what is not a dense array of numbers: 'b'\n"
+    assert run("info x\x1b.npz").endswith(warning)
+    with pytest.raises(SystemExit):
+        main(["info", "a.npy", "x\x1b.npz"])
+    assert capsys.readouterr().err.endswith("arguments: x\\x1b.npz\n")
+
+
 def test_convert_through_every_format(run):
     z = ramp((3, 2, 5))
     np.save("0.npy", z)
@@ -115,11 +127,28 @@ def test_convert_in_place_loses_nothing_silently(run):
     assert_same(np.load("x.npy"), np.float16([1, 2, 3, 4, 65504]))
 
 
+def test_convert_in_place_keeps_what_is_not_a_tensor(run):
+    for name in ("units.h5", "number.h5", "text.h5", "plain.h5"):
+        ag.save(name, {"group/a": [1.0]}, metadata={"note": "text"})
+    with h5py.File("units.h5", "a") as a, h5py.File("number.h5", "a") as b:
+        a["group/a"].attrs["units"] = "mm"
+        b.attrs["norm"] = 2.5
+    with h5py.File("text.h5", "a") as file:
+        file["ismrmrd_header"] = "<xml/>"
+    scipy.io.savemat("text.mat", {"a": [1.0], "title": "scan"})
+    for name in ("units.h5", "number.h5", "text.h5", "text.mat"):
+        before = Path(name).read_bytes()
+        assert "in place" in run(f"convert {name} ./{name} --dtype float32", 2)
+        assert Path(name).read_bytes() == before
+    run("convert plain.h5 plain.h5 --dtype float32")
+
+
 @pytest.mark.parametrize(
     "a,b,options,status,text",
     [
         ([np.nan, np.inf, 0.0], [np.nan, np.inf, -0.0], "", 0, "equal"),
         ([3.0, 0, 0, 0, 4.5], [3.0, 0, 0, 0, 4], "", 1, "0.5 0.1 differs in 1 of 5 values"),
+        ([1.7e308 + 1.7e308j], [1.7e308 + 1.6e308j], "", 1, "differs"),
         ([4.5], [4.0], "--atol 0.5", 0, "within tolerance"),
         ([4.5], [4.0], "--rtol 0.12", 1, "differs"),
         ([4.5], [4.0], "--rtol 0.13", 0, "within tolerance"),

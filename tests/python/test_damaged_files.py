@@ -3,11 +3,13 @@ import os
 import pickle
 import struct
 import zipfile
+import zlib
 
 import h5py
 import numpy as np
 import pytest
 import safetensors
+import scipy.io
 
 import argand as ag
 from file_tools import entry, ramp, safetensors_bytes
@@ -149,6 +151,34 @@ def test_claimed_sizes_allocate_nothing(tmp_path):
         file.create_dataset("a", (2**40,), "f8", chunks=(4,))
     assert_refused(tmp_path / "x.h5", "far more than the file holds")
 
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        for name in "abc":
+            file.create_dataset(name, (2**27,), "u1")
+    assert_refused(tmp_path / "x.h5", "far more than the file holds")
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize(
+    "value,offset,words,message",
+    [
+        (np.ones((2, 2)), 48, [99], "unknown type 99"),
+        (np.array([[1]], object), 32, [2**20, 2**20], "damaged"),
+        ({"a": 1}, 32, [2**14, 2**13], "damaged"),
+        ({}, 32, [2**14, 2**13], "stores nothing"),
+        ("", 32, [1, 2**30], "stores nothing"),
+    ],
+)
+def test_a_damaged_mat_never_reaches_scipy(value, offset, words, message, compressed, tmp_path):
+    path = tmp_path / "x.mat"
+    scipy.io.savemat(path, {"a": value})
+    header, variable = path.read_bytes()[:128], bytearray(path.read_bytes()[128:])
+    struct.pack_into(f"<{len(words)}I", variable, offset, *words)
+    if compressed:
+        variable = zlib.compress(variable)
+        variable = struct.pack("<II", 15, len(variable)) + variable
+    path.write_bytes(header + variable)
+    assert_refused(path, message)
+
 
 def test_a_flipped_bit_in_an_npz_fails_its_checksum(tmp_path):
     ag.save(tmp_path / "x.npz", np.zeros(9000))
@@ -186,7 +216,7 @@ def test_mutated_safetensors_load_only_as_the_official_reader_does():
     assert accepted > 200
 
 
-@pytest.mark.parametrize("name", ["x.safetensors.index.json", "x.npy", "x.hdr", "x.npz"])
+@pytest.mark.parametrize("name", ["x.safetensors.index.json", "x.npy", "x.hdr", "x.npz", "x.mat"])
 def test_mutated_files_load_or_raise_an_error_that_names_them(name, tmp_path):
     path = tmp_path / name
     ag.save(path, ramp((2, 3)))

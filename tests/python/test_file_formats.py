@@ -2,6 +2,8 @@
 
 import concurrent.futures
 import sys
+import zipfile
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -69,6 +71,32 @@ def test_an_open_file_is_saved_in_pieces(source, any_path, monkeypatch):
     ag.save(any_path.with_name(source), z)
     ag.save(any_path, ag.open(any_path.with_name(source)))
     assert_same(ag.open(any_path)["data"], z)
+
+
+@pytest.mark.parametrize("suffix", ["safetensors", "npy", "cfl", "npz", "h5", "mat"])
+def test_a_path_need_not_be_utf8(suffix, tmp_path):
+    ag.save(tmp_path / f"\udcff.{suffix}", ramp((2, 3)))
+    assert_same(ag.open(tmp_path / f"\udcff.{suffix}")["data"], ramp((2, 3)))
+
+
+@pytest.mark.parametrize(
+    "call,message",
+    [
+        (lambda: ag.save({"a": [1]}, "x.safetensors"), "first argument must be a path"),
+        (lambda: ag.load("x\0.npy"), "cannot name a file"),
+        (lambda: ag.load(""), "cannot name a file"),
+        (lambda: ag.io.save_bytes({"a": None}), "'a' is not a tensor.*not a NoneType"),
+        (lambda: ag.io.save_bytes({"a": {"b": [1]}}), "'a' is not a tensor.*not a dict"),
+        (lambda: ag.io.save_bytes({"a": ag.quantize(ag.ones(2), "mxfp4")}), "to_dict"),
+        (lambda: ag.io.save_bytes({"\udcff": [1]}), "string of Unicode"),
+        (lambda: ag.io.Writer("x.npy", {"a": ("float32", (3,))}), "a shape and a dtype"),
+        (lambda: ag.io.Writer("x.npy", {"a": ((3,), "float33")}), "a shape and a dtype"),
+        (lambda: ag.io.Writer("x.npy", {"a": ((3,),)}), "a shape and a dtype"),
+    ],
+)
+def test_a_mistaken_call_is_explained(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
 
 
 def test_empty_tensors_survive(any_path):
@@ -157,6 +185,9 @@ def test_numpy_arrays_that_are_not_tensors_are_refused(array, message, tmp_path)
     "name,tensors,options,message",
     [
         ("x.npy", ag.zeros(2, dtype=ag.bfloat16), {}, "cannot name bfloat16"),
+        ("x.npz", {"a" * 70_000: [1]}, {}, "a zip archive cannot hold"),
+        ("x.h5", [1], {"metadata": {"a": "\0"}}, "cannot hold the metadata"),
+        ("x\ty.safetensors", [1], {"max_shard_size": 8}, "control characters"),
         ("x.npz", ag.zeros(2, dtype=ag.complex32), {}, "cannot name complex32"),
         ("x.h5", ag.zeros(2, dtype=ag.bfloat16), {}, "bfloat16"),
         ("x.mat", ag.zeros(2, dtype=ag.float16), {}, "float16"),
@@ -213,6 +244,75 @@ def test_npz_matches_numpy(savez, tmp_path):
     assert_all_same(ag.load(tmp_path / "x.npz"), arrays)
     ag.save(tmp_path / "x.npz", arrays)
     assert_all_same(dict(np.load(tmp_path / "x.npz")), arrays)
+
+
+def test_an_npz_gives_its_arrays_whatever_lies_beside_them(tmp_path):
+    path, z = tmp_path / "x.npz", ramp((2, 3))
+    np.savez(path, z=z, title="scan", table=np.zeros(2, "f4,i4"))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("notes.txt", "text")
+    with pytest.warns(UserWarning, match="'title', 'table', 'notes.txt'"):
+        assert_all_same(ag.load(path), {"z": z})
+
+    np.savez(path, z=z, options={"a": 1})
+    with pytest.warns(UserWarning, match="'options'"):
+        assert_all_same(ag.open(path), {"z": z})
+        with pytest.raises(ValueError, match="'options.npy'.*pickle.*argand.open"):
+            ag.load(path)
+
+
+def bytes_read():
+    with open("/proc/self/io") as counters:
+        return int(counters.readline().split()[1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts reads through /proc")
+@pytest.mark.parametrize("source,target", [("x.cfl", "y.npz"), ("x.npz", "y.npy")])
+def test_changing_the_memory_order_takes_few_passes(source, target, tmp_path, monkeypatch):
+    monkeypatch.setattr(_pieces, "PIECE_VALUES", 1 << 16)
+    z = np.asfortranarray(ramp((1024, 1024)))
+    ag.save(tmp_path / "x.cfl", z)
+    np.savez(tmp_path / "x.npz", data=z)
+    before = bytes_read()
+    ag.save(tmp_path / target, ag.open(tmp_path / source))
+    assert bytes_read() - before < 7 * z.nbytes
+    assert_same(ag.open(tmp_path / target)["data"], z)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_stored_tensor_needs_no_numpy_dtype(tmp_path):
+    ag.save(tmp_path / "x.safetensors", ag.asarray([1j, 2], dtype=ag.bcomplex32))
+    z = ag.asarray(ag.open(tmp_path / "x.safetensors")["data"])
+    assert (z.dtype, z.tolist()) == (ag.bcomplex32, [1j, 2])
+
+
+def test_hdf5_text_in_another_encoding_can_be_saved_again(tmp_path):
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file.attrs.create("unit", b"\xb5m", dtype=h5py.string_dtype("ascii"))
+    assert ag.open(tmp_path / "x.h5").metadata == {"unit": "\ufffdm"}
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped")
+def test_the_files_that_matlab_wrote_for_scipy_load():
+    folder = Path(scipy.io.matlab.__file__).parent / "tests" / "data"
+    files = sorted(folder.glob("test*_[4-7].*.mat"))
+    if not files:
+        pytest.skip("this SciPy came without its test data")
+    for file in files:
+        if "hdf5" not in file.name:
+            expected = scipy.io.loadmat(file)
+            for name, tensor in ag.load(file).items():
+                if "/" not in name:
+                    np.testing.assert_array_equal(tensor, expected[name])
+
+
+def test_a_virtual_dataset_is_not_filled_in(tmp_path):
+    layout = h5py.VirtualLayout((3,), "f4")
+    layout[:] = h5py.VirtualSource(tmp_path / "absent.h5", "a", shape=(3,))
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file.create_virtual_dataset("frames", layout)
+    with pytest.warns(UserWarning, match="'frames'"):
+        assert ag.load(tmp_path / "x.h5") == {}
 
 
 def test_hdf5_in_the_layout_of_fastmri(tmp_path):

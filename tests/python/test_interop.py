@@ -273,3 +273,32 @@ def test_a_consumers_writes_do_not_reach_the_graph():
 def test_quantised_tensors_pickle():
     q = ag.quantize(sample("complex64"), "nvfp4")
     assert_equal(ag.dequantize(pickle.loads(pickle.dumps(q))), ag.dequantize(q))
+
+
+def test_a_list_of_tensors_keeps_their_gradients():
+    t = ag.asarray(0.3, dtype=ag.float32).requires_grad_()
+    matrix = ag.asarray([[ag.cos(t), -ag.sin(t)], (0, t)])
+    assert matrix.dtype == ag.float32
+    np.testing.assert_allclose(matrix, [[np.cos(0.3), -np.sin(0.3)], [0, 0.3]], rtol=1e-6)
+    ag.sum(matrix).backward()
+    assert float(t.grad) == pytest.approx(1 - np.sin(0.3) - np.cos(0.3), abs=1e-6)
+
+
+def test_a_list_of_tensors_promotes_as_an_operation_does():
+    z = ag.asarray([1j, 2], dtype=ag.complex32)
+    assert repr(ag.asarray([z, [3, 4.5]])) == repr(ag.asarray([[1j, 2], [3, 4.5]], ag.complex32))
+    assert ag.asarray([z, np.zeros(2)]).dtype == ag.complex128
+    assert ag.asarray([z], dtype=ag.complex64).dtype == ag.complex64
+    with pytest.raises(ValueError, match="shapes"):
+        ag.asarray([z, [1]])
+    with pytest.raises(ValueError, match="copy=False"):
+        ag.asarray([z], copy=False)
+    endless = [z]
+    endless.append(endless)
+    with pytest.raises(ValueError, match="nest deeper"):
+        ag.asarray(endless)
+
+
+def test_a_pytorch_parameter_can_be_saved(torch):
+    data = ag.io.save_bytes({"w": torch.nn.Parameter(torch.tensor([1j, 2]))})
+    assert ag.io.load_bytes(data)["w"].tolist() == [1j, 2]

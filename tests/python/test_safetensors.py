@@ -313,3 +313,16 @@ def test_other_programs_files_load_as_the_official_reader_says(shared_data):
     for shard in sharded.glob("*.safetensors"):
         expected.update(safetensors.deserialize(shard.read_bytes()))
     assert dict(safetensors.deserialize(ag.io.save_bytes(ag.load(sharded)))) == expected
+
+
+def test_a_published_model_is_saved_again_as_the_official_writer_saves_it(path):
+    hub = pytest.importorskip("huggingface_hub")
+    try:
+        model = hub.hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", "model.safetensors")
+    except OSError as error:
+        pytest.skip(f"the model cannot be downloaded: {error}")
+    expected = safetensors.numpy.load_file(model)
+    tensors = ag.load(model)
+    assert_all_same(tensors, expected)
+    ag.save(path, tensors, metadata=ag.open(model).metadata)
+    assert path.read_bytes() == safetensors.numpy.save(expected, {"format": "pt"})

@@ -10,20 +10,35 @@ import os
 import pkgutil
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 import argand as ag
 from argand.cli._text import printable
 
 # As in diff(1), 1 is left for a subcommand's own "no".
 FAILURE = 2
-USER_ERRORS = (OSError, ValueError, TypeError, LookupError, OverflowError, MemoryError, ImportError)
+USER_ERRORS = (
+    OSError,
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    MemoryError,
+    ImportError,
+    RuntimeError,
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # A shell pattern can put any file's name among the arguments.
+        super().error(printable(message))
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="argand", description="Tensors in which complex numbers come first."
-    )
+    parser = Parser(prog="argand", description="Tensors in which complex numbers come first.")
     parser.add_argument("--version", action="version", version=f"argand {ag.__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(__path__):
@@ -40,11 +55,18 @@ def describe(error: Exception) -> str:
     return str(error) or type(error).__name__
 
 
+def report(message: object, *origin: object) -> None:
+    """Prints one line. It stands in for `warnings.showwarning`, less where a warning arose."""
+    print(f"argand: {printable(str(message))}", file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command line and returns its exit status."""
     arguments = build_parser().parse_args(argv)
     try:
-        status: int | None = arguments.run(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = report  # type: ignore[assignment]
+            status: int | None = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes standard output again at exit.
@@ -53,6 +75,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except USER_ERRORS as error:
-        print(f"argand: {printable(describe(error))}", file=sys.stderr)
+        report(describe(error))
         return FAILURE
     return status or 0

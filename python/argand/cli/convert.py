@@ -70,6 +70,11 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError("--saturate needs a floating-point --dtype")
     keeps_metadata = Path(arguments.target).suffix.lower() in _SUFFIXES_WITH_METADATA
     with ag.open(arguments.source) as reader:
+        if not reader.is_whole and _is_same_file(arguments.source, arguments.target):
+            raise ValueError(
+                f"{arguments.source}: it holds more than tensors and metadata, which converting "
+                "it in place would lose; give another target"
+            )
         chosen = [reader[name] for name in dict.fromkeys(arguments.tensor or reader)]
         to_cast = _names_to_cast(chosen, arguments.dtype)
         total = sum(tensor.nbytes for tensor in chosen)
@@ -100,6 +105,10 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.quiet:
         cast = f", {len(to_cast)} as {arguments.dtype.name}" if arguments.dtype else ""
         print(printable(f"{arguments.target}: {count_of(len(chosen), 'tensor')}{cast}"))
+
+
+def _is_same_file(source: str, target: str) -> bool:
+    return Path(target).exists() and Path(target).samefile(source)
 
 
 def _names_to_cast(tensors: Collection[StoredTensor], target: ag.DType | None) -> set[str]:

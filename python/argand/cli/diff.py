@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +91,9 @@ def _compare(name: str, a: StoredTensor, b: StoredTensor, atol: float, rtol: flo
     for box in boxes(a.shape, a.column_major, b.column_major):
         x, y = (widened(ag.ascontiguousarray(tensor[box])) for tensor in (a, b))
         error, size = _distance(x, y), np.abs(y if y.dtype.kind == "c" else y.astype(float))
-        outside += int(np.count_nonzero((error > atol + rtol * size) | np.isinf(error)))
+        # The magnitude of a finite complex value can overflow.
+        allowed = atol + rtol * np.minimum(size, sys.float_info.max)
+        outside += int(np.count_nonzero((error > allowed) | np.isinf(error)))
         largest = max(largest, float(error.max()))
         errors.add(error[np.isfinite(error)])
         references.add(size[np.isfinite(size)])

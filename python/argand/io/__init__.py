@@ -31,6 +31,10 @@ _MODULE_OF_SUFFIX = {".npz": "_npz", ".h5": "_hdf5", ".hdf5": "_hdf5", ".mat": "
 
 
 def _format_of(path: FilePath) -> Format:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"the first argument must be a path, not a {type(path).__name__}")
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise ValueError(f"{os.fspath(path)!r} cannot name a file")
     module = _MODULE_OF_SUFFIX.get(os.path.splitext(path)[1].lower(), "_native")
     with needing_package(path):
         return cast(Format, importlib.import_module(f"{__name__}.{module}"))

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Protocol
+from typing import Any, Protocol
 
 import argand as ag
 from argand._core import _io as native
@@ -30,24 +30,40 @@ class Format(Protocol):
     ) -> None: ...
 
 
+def _is_text(value: object) -> bool:
+    """Undecodable bytes, as in some file names, become surrogates that UTF-8 cannot hold."""
+    return isinstance(value, str) and (value.isascii() or not re.search("[\ud800-\udfff]", value))
+
+
 def as_named(tensors: object) -> dict[str, Sliceable]:
     given = tensors if isinstance(tensors, Mapping) else {native.default_tensor_name: tensors}
     named: dict[str, Sliceable] = {}
     for name, value in given.items():
-        if not isinstance(name, str):
-            raise TypeError(f"save: a tensor's name must be a string, but one is {name!r}")
+        if not _is_text(name):
+            raise TypeError(
+                f"save: a tensor's name must be a string of Unicode, but one is {name!r}"
+            )
         try:
-            named[name] = value if isinstance(value, StoredTensor) else ag.asarray(value)
-        except TypeError as error:
+            named[name] = _as_sliceable(value)
+        except (TypeError, ValueError, BufferError) as error:
             raise TypeError(f"save: {name!r} is not a tensor: {error}") from error
     return named
+
+
+def _as_sliceable(value: Any) -> Sliceable:
+    if isinstance(value, StoredTensor):
+        return value
+    if isinstance(value, ag.QuantizedTensor):
+        raise TypeError("it is quantised; save the tensors that its to_dict gives")
+    # PyTorch will not export a parameter as it is.
+    return ag.asarray(value.detach() if getattr(value, "requires_grad", False) else value)
 
 
 def checked_metadata(metadata: Mapping[str, str] | None) -> dict[str, str] | None:
     if metadata is None:
         return None
     for key, value in metadata.items():
-        if not (isinstance(key, str) and isinstance(value, str)):
+        if not (_is_text(key) and _is_text(value)):
             raise TypeError(f"metadata maps strings to strings, but has {key!r}: {value!r}")
     return dict(metadata)
 

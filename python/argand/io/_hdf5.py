@@ -56,9 +56,16 @@ def _to_tensor(array: NDArray[Any]) -> ag.Tensor:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, str):  # h5py turns bytes that are not UTF-8 into surrogates.
+        value = value.encode(errors="surrogateescape")
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(value.tolist() if isinstance(value, np.ndarray) else value)
+
+
+def _holds_its_values(dataset: h5py.Dataset) -> bool:
+    """A virtual dataset would read as its fill value wherever another file is missing."""
+    return dataset.shape is not None and not dataset.external and not dataset.is_virtual
 
 
 class Hdf5File(OpenFile):
@@ -71,7 +78,9 @@ class Hdf5File(OpenFile):
         with diagnosing(path, self.expected):
             self.file = h5py.File(path, "r")
             self.max_bytes = _ALWAYS_ALLOWED_BYTES + _MAX_EXPANSION * os.path.getsize(path)
-            self.metadata = {key: _text(value) for key, value in self.file.attrs.items()}
+            attributes = dict(self.file.attrs)
+            self.metadata = {key: _text(value) for key, value in attributes.items()}
+            self.is_whole = all(isinstance(value, str) for value in attributes.values())
             links: dict[str, object] = {}
             self.file.visititems_links(links.__setitem__)
             for name, link in links.items():
@@ -80,10 +89,16 @@ class Hdf5File(OpenFile):
 
     def _add_link(self, name: str, link: object) -> None:
         item = None if isinstance(link, h5py.ExternalLink) else self.file.get(name)
-        if isinstance(item, h5py.Dataset) and item.shape is not None and not item.external:
+        if isinstance(item, h5py.Dataset) and _holds_its_values(item):
             self.add(name, item)
         elif not isinstance(item, h5py.Group):
             self.skipped.append(name)
+        if not (name in self.found or isinstance(item, h5py.Group)) or self.has_notes(item):
+            self.is_whole = False
+
+    def has_notes(self, item: Any) -> bool:
+        """Whether it has attributes that a save would not write again."""
+        return bool(item.attrs)
 
     def add(self, name: str, dataset: h5py.Dataset) -> None:
         if (dtype := _tensor_dtype(dataset.dtype)) is not None:
@@ -95,20 +110,27 @@ class Hdf5File(OpenFile):
 
     def fetch(self, dataset: h5py.Dataset, slices: tuple[slice, ...]) -> NDArray[Any]:
         shape = [len(range(s.start, s.stop, s.step)) for s in slices] or dataset.shape
-        size = math.prod(shape) * dataset.dtype.itemsize
-        if size > self.max_bytes and not dataset.is_virtual:
-            raise ValueError(
-                f"{self.path}: {dataset.name!r} claims {size} bytes, far more than the file holds; "
-                "if that is right, read it in slices"
-            )
+        self._require_plausible(repr(dataset.name), math.prod(shape) * dataset.dtype.itemsize)
         with diagnosing(self.path, self.expected):
             return np.asarray(dataset[slices])
+
+    def _require_plausible(self, claimant: str, size: int) -> None:
+        if size > self.max_bytes:
+            raise ValueError(
+                f"{self.path}: {claimant} claims {size} bytes, far more than the file holds; "
+                "if that is right, read it in slices"
+            )
 
     def entries(self) -> dict[str, Entry]:
         return self.found
 
     def read(self, name: str, slices: tuple[slice, ...], options: Options) -> ag.Tensor:
         return converted(_to_tensor(self.fetch(self.file[name], slices)), options)
+
+    def read_all(self, options: Options) -> dict[str, ag.Tensor]:
+        sizes = (math.prod(entry.shape) * entry.dtype.bits // 8 for entry in self.found.values())
+        self._require_plausible("it", sum(sizes))
+        return super().read_all(options)
 
     def close(self) -> None:
         self.file.close()
@@ -131,6 +153,9 @@ def write_file(
     max_shard_size: int | None,
 ) -> None:
     refuse_extras(path, None, max_shard_size)
+    for key, value in (metadata or {}).items():
+        if not key or "\0" in key + value:
+            raise ValueError(f"{os.fspath(path)}: HDF5 cannot hold the metadata {key!r}: {value!r}")
     stored_types = {**NUMPY_OF_DTYPE, ag.complex32: _HALF_PAIR}
     for name, tensor in tensors.items():
         subject = f"{os.fspath(path)}: tensor {name!r}"

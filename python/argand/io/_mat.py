@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 import argand as ag
 from argand.io._arguments import FilePath
 from argand.io._errors import diagnosing, needing_package, refuse_extras, warn_skipped
+from argand.io._mat5_check import check_structure
 from argand.io._numpy import DTYPE_OF_NUMPY, converted, from_numpy, to_numpy
 from argand.io._pieces import Sliceable
 from argand.io._reader import Entry, OpenFile, Options
@@ -36,7 +37,7 @@ class MatFile(OpenFile):
     """Versions 4 to 7, which SciPy cannot describe fully or slice without reading them."""
 
     def __init__(self, path: str) -> None:
-        from scipy.io import loadmat, whosmat
+        from scipy.io.matlab import loadmat, matfile_version, whosmat
 
         self.metadata = {}
         self._tensors: dict[str, ag.Tensor] = {}
@@ -45,6 +46,8 @@ class MatFile(OpenFile):
         # but then drops imaginary parts, so that reading serves only to learn the class of fields.
         with diagnosing(path, _EXPECTED), open(path, "rb") as stream, warnings.catch_warnings():
             warnings.simplefilter("ignore", np.exceptions.ComplexWarning)
+            if matfile_version(stream)[0] == 1:
+                check_structure(stream)
             classes = {name: kind for name, _, kind in whosmat(stream) if name[:2] != "__"}
             structs = [name for name, kind in classes.items() if kind == "struct"]
             typed = loadmat(stream, variable_names=structs, mat_dtype=True) if structs else {}
@@ -53,6 +56,7 @@ class MatFile(OpenFile):
                 self._add(
                     name, values[name], typed.get(name, np.empty(0, NUMERIC_CLASSES.get(kind)))
                 )
+        self.is_whole = not (self._skipped or self.metadata)
         warn_skipped(path, self._skipped)
 
     def _add(self, name: str, value: object, typed: NDArray[Any]) -> None:

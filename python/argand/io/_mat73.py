@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import h5py
 import numpy as np
@@ -21,6 +22,9 @@ _HEADER = b"MATLAB 7.3 MAT-file, HDF5 schema 1.00 .".ljust(116) + bytes(8) + VER
 
 class Mat73File(Hdf5File):
     expected = "a .mat file"
+
+    def has_notes(self, item: Any) -> bool:
+        return any(not key.startswith(("MATLAB_", "H5PATH")) for key in item.attrs)
 
     def add(self, name: str, dataset: h5py.Dataset) -> None:
         if name.startswith("#"):  # The contents of cells and objects.

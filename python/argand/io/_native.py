@@ -54,7 +54,7 @@ class Writer:
         self._lock = threading.Lock()
         self._writer: native.Writer | None = native.Writer(
             path,
-            [(name, dtype, tuple(shape)) for name, (shape, dtype) in layout.items()],
+            [(name, *description) for name, description in layout.items()],
             checked_metadata(metadata),
             parse_size(max_shard_size),
         )
@@ -109,7 +109,7 @@ def write_file(
     if len(in_memory) == len(tensors):
         native.save(path, in_memory, metadata, max_shard_size)
         return
-    layout = [(name, tensor.dtype, tensor.shape) for name, tensor in tensors.items()]
+    layout = [(name, tensor.shape, tensor.dtype) for name, tensor in tensors.items()]
     column_major = native.format_of(path) == "cfl"
     writer = native.Writer(path, layout, metadata, max_shard_size)
     try:

@@ -36,6 +36,7 @@ class OpenFile(abc.ABC):
     """What a format provides."""
 
     has_names = True
+    is_whole = True
     metadata: dict[str, str]
 
     @abc.abstractmethod
@@ -82,6 +83,13 @@ class StoredTensor:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self[...].__array__(dtype)
 
+    def __dlpack__(self, **options: Any) -> Any:
+        """`argand.asarray` comes this way, which carries the dtypes that NumPy lacks."""
+        return self[...].__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return ag.empty(0, device=self.reader._options.device).__dlpack_device__()
+
 
 class Reader(Mapping[str, StoredTensor]):
     """An open file, from `argand.open`: a mapping from names to tensors not yet read."""
@@ -98,6 +106,8 @@ class Reader(Mapping[str, StoredTensor]):
         self.metadata = file.metadata
         #: False for .npy and .cfl, whose one tensor goes by the name "data".
         self.has_names = file.has_names
+        #: False if the file has more in it than its tensors and metadata can carry to a new one.
+        self.is_whole = file.is_whole
         self._file: OpenFile | None = file
         self._options = Options(None, None, mmap).overridden(dtype, device)
 
