@@ -64,9 +64,9 @@ void remove_matching(const fs::path& folder, FunctionRef<bool(const std::string&
 
 }  // namespace
 
-void commit_file_set(std::deque<StagedFile>& files, const Head& head) {
+void commit_file_set(std::deque<StagedFile>& files, const Head& head, const fs::path& predecessor) {
   const WithoutHostLock unlocked;
-  StagedFile final_head(head.path);
+  StagedFile final_head(head.path, predecessor);
   write_text(final_head, head.text);
   for (StagedFile& file : files) file.sync();
 

@@ -40,7 +40,8 @@ struct SavePlan {
 
 /// Puts complete data files and their head in place. At every moment the head leads to wholly old
 /// or wholly new data; without hard links, there is a moment at which it leads nowhere.
-void commit_file_set(std::deque<StagedFile>& files, const Head& head);
+void commit_file_set(std::deque<StagedFile>& files, const Head& head,
+                     const std::filesystem::path& predecessor);
 
 /// Calls `open_files` with the head, and again if a save replaced the head meanwhile.
 Contents open_file_set(const std::filesystem::path& head,

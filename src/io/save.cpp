@@ -18,7 +18,7 @@ class io::PendingSave {
   PendingSave(const fs::path& path, SavePlan plan)
       : encoder_(path), head_(std::move(plan.head)), replaced_(std::move(plan.replaced)) {
     for (PlannedFile& file : plan.files) {
-      encoder_.add_file(files_.emplace_back(file.path), std::move(file.layout));
+      encoder_.add_file(files_.emplace_back(file.path, predecessor()), std::move(file.layout));
     }
   }
 
@@ -27,13 +27,19 @@ class io::PendingSave {
   void commit() {
     encoder_.finish();
     if (!head_) return files_.front().commit();
-    commit_file_set(files_, *head_);
+    commit_file_set(files_, *head_, predecessor());
     if (!replaced_) return;
     if (unlink(replaced_->c_str()) != 0 && errno != ENOENT) fail_system(replaced_->native());
     sync_folder(replaced_->parent_path());
   }
 
  private:
+  /// Shards under new names must be as private as what they replace.
+  fs::path predecessor() const {
+    if (replaced_ && is_present(*replaced_)) return *replaced_;
+    return head_ ? head_->path : fs::path();
+  }
+
   std::deque<StagedFile> files_;
   Encoder encoder_;
   std::optional<Head> head_;

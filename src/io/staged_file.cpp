@@ -54,16 +54,23 @@ bool copy_owner(const Descriptor& file, const struct stat& old) {
          fchown(file.number(), static_cast<uid_t>(-1), old.st_gid) == 0;
 }
 
+/// Whether there is a file at `path`. Throws if there is one that may not be replaced.
+bool find_replaceable(const fs::path& path, struct stat& status) {
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT) fail_system(path.native());
+    return false;
+  }
+  require_regular(path.native(), status);
+  if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) fail_system(path.native());
+  return true;
+}
+
 }  // namespace
 
-StagedFile::StagedFile(const fs::path& path) : subject_(path), target_(follow_symlinks(path)) {
+StagedFile::StagedFile(const fs::path& path, const fs::path& predecessor)
+    : subject_(path), target_(follow_symlinks(path)) {
   struct stat old{};
-  const bool replaces = stat(target_.c_str(), &old) == 0;
-  if (!replaces && errno != ENOENT) fail_system(subject_);
-  if (replaces) {
-    require_regular(subject_, old);
-    if (faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) fail_system(subject_);
-  }
+  const bool replaces = find_replaceable(path, old) || find_replaceable(predecessor, old);
   const mode_t mode = replaces ? 0600 : 0666;
   file_ = open_unnamed(target_.parent_path(), mode);
   if (!file_.is_open()) {

@@ -21,7 +21,9 @@ class Sink {
 /// symlinks, and takes the old file's mode and owner, or else the umask's mode.
 class StagedFile final : public Sink {
  public:
-  explicit StagedFile(const std::filesystem::path& path);
+  /// If `path` is new, `predecessor` counts as the old file.
+  explicit StagedFile(const std::filesystem::path& path,
+                      const std::filesystem::path& predecessor = {});
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile() override;

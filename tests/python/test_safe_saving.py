@@ -111,6 +111,15 @@ def test_a_new_file_takes_the_umask_and_an_old_one_keeps_its_mode(path):
         os.umask(umask)
 
 
+def test_new_shards_are_as_private_as_what_they_replace(tmp_path):
+    path, tensors = tmp_path / "x.safetensors", {"a": [1], "b": [2]}
+    ag.save(path, tensors)
+    path.chmod(0o600)
+    for size, count in ((16, 2), (8, 3)):
+        ag.save(path, tensors, max_shard_size=size)
+        assert [file.stat().st_mode & 0o777 for file in tmp_path.iterdir()] == [0o600] * count
+
+
 def test_symlinks_are_written_through(path):
     ag.save(path, OLD)
     links = list(path.parent.iterdir())
