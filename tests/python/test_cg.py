@@ -90,7 +90,7 @@ def test_memory_does_not_grow_with_the_iterations():
         return ag.memory_stats().peak - before
 
     few = peak(5)
-    assert peak(100) <= few
+    assert peak(100) < few + data.nbytes  # A worker may or may not take a tile of scratch.
 
 
 def test_an_operator_that_changed_before_backward_is_refused():
