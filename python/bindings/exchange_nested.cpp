@@ -12,19 +12,19 @@
 namespace argand::python {
 namespace {
 
-bool is_nested(nb::handle object) {
+bool is_list_or_tuple(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
 void visit_leaves(nb::handle object, FunctionRef<void(nb::handle)> visit, int depth = 0) {
-  if (!is_nested(object)) return visit(object);
+  if (!is_list_or_tuple(object)) return visit(object);
   if (depth == max_rank) fail("asarray", "its lists nest deeper than the limit of ", max_rank);
   for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object.ptr()); ++i) {
     visit_leaves(nb::borrow(PySequence_Fast_GET_ITEM(object.ptr(), i)), visit, depth + 1);
   }
 }
 
-DType common_dtype(nb::handle items) {
+DType dtype_of_leaves(nb::handle items) {
   std::vector<DType> dtypes;
   std::vector<Scalar> numbers;
   visit_leaves(items, [&](nb::handle leaf) {
@@ -40,11 +40,11 @@ DType common_dtype(nb::handle items) {
 }  // namespace
 
 std::optional<Tensor> stack_nested(nb::handle items, std::optional<DType> dtype) {
-  if (!is_nested(items)) return std::nullopt;
+  if (!is_list_or_tuple(items)) return std::nullopt;
   bool holds_tensor = false;
   visit_leaves(items, [&](nb::handle leaf) { holds_tensor |= tensor_in(leaf) != nullptr; });
   if (!holds_tensor) return std::nullopt;
-  if (!dtype) dtype = common_dtype(items);
+  if (!dtype) dtype = dtype_of_leaves(items);
   std::vector<Tensor> rows;
   for (const nb::handle item : items) rows.push_back(as_tensor(item, dtype));
   return stack(rows);
