@@ -12,7 +12,7 @@ CPP_FILES = $(shell find include src python tests examples -name '*.[ch]pp')
 
 # These tests reach no kernel that the others miss, so they run for one instruction set only.
 NO_KERNELS := autograd cg cli damaged_files derivatives docs dtypes fft_gradients file_formats \
-  gradients_torch interop layers linalg_gradients printing safe_saving safetensors transforms
+  gradients_torch interop layers linalg_gradients printing runtime safe_saving safetensors transforms
 
 .PHONY: module demo test test-interop lint bench wheel clean
 .NOTPARALLEL:

@@ -1,10 +1,16 @@
 import gc
+import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+
+# The oracles' BLAS threads spin, which on a busy machine takes minutes. Argand's is loaded later.
+with mock.patch.dict(os.environ, OPENBLAS_NUM_THREADS="1"):
+    import scipy.linalg  # noqa: F401
 
 # The same examples on every run, and no limit on time, which a busy machine would break.
 settings.register_profile(
