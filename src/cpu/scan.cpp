@@ -56,7 +56,7 @@ class FloatSum {
       const Wide taken = head_ - head;
       const Wide error = (head - (head_ - taken)) + (added - taken);
       // An infinite total has a NaN error, and -0 is the identity of addition.
-      tail_ = (error > 0) | (error < 0) ? error : -Wide{};
+      tail_ = ((error > 0) | (error < 0)) ? error : -Wide{};
     }
   }
 
