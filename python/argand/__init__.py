@@ -1,5 +1,6 @@
 """Argand: tensors in which complex numbers come first."""
 
+from argand import _numpy_dispatch  # noqa: F401
 from argand import fft as fft
 from argand import io as io
 from argand import linalg as linalg

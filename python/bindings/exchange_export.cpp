@@ -128,8 +128,6 @@ PyType_Slot* buffer_slots() {
 
 ARGAND_BINDINGS(module, tensor) {
   tensor.def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none());
-  // So that `ndarray * tensor` is a tensor too.
-  tensor.attr("__array_priority__") = 1000;
 }
 
 }  // namespace argand::python

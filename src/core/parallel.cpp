@@ -162,7 +162,9 @@ std::atomic<int>& thread_count() {
   static std::atomic<int> count = [] {
     const char* text = std::getenv("ARGAND_NUM_THREADS");
     if (text == nullptr || *text == '\0') return std::min(available_cores(), max_threads);
-    return checked_thread_count("ARGAND_NUM_THREADS", std::strtol(text, nullptr, 10), text);
+    char* end = nullptr;
+    const long number = std::strtol(text, &end, 10);
+    return checked_thread_count("ARGAND_NUM_THREADS", *end == '\0' ? number : 0, text);
   }();
   return count;
 }

@@ -213,3 +213,25 @@ def test_shared_memory_lives_as_long_as_either_side():
     assert returned.tolist() == [1, 2, 3]
     del returned
     assert alive() is None
+
+
+def test_numpy_writes_in_place_from_a_tensor_and_reduces_it():
+    array, x = np.ones(3), ag.arange(3.0)
+    alias = array
+    alias += x
+    assert alias is array
+    assert array.tolist() == [1, 2, 3]
+    assert (np.sum(x), np.mean(x), np.max(x, axis=0), np.add.reduce(x)) == (3, 1, 2, 3)
+    assert np.concatenate([x, array]).tolist() == [0, 1, 2, 1, 2, 3]
+
+
+def test_an_array_on_the_left_of_an_operator_gives_a_tensor():
+    array, x = np.array([4.0, 1.0]), ag.asarray([1.0, 2.0])
+    for result, expected in [
+        (array - x, [3, -1]),
+        (np.float64(8) / x, [8, 4]),
+        (array < x, [False, True]),
+        (array @ x, 6),
+    ]:
+        assert isinstance(result, ag.Tensor)
+        assert result.tolist() == expected
