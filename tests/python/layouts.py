@@ -1,7 +1,8 @@
 """Random data, and the ways in which a tensor can lay it out."""
 
-import argand as ag
 import numpy as np
+
+import argand as ag
 
 
 def random_array(rng, shape, dtype):

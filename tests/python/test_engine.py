@@ -1,8 +1,9 @@
 """The loop planner and the interpreter, on every kind of layout, against NumPy."""
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import assert_same_bits, random_array, random_shape, scrambled
 
 DTYPES = ["bool", "int8", "uint16", "int32", "int64", "float16", "float32", "float64"]

@@ -1,9 +1,10 @@
 import contextlib
 import threading
 
-import argand as ag
 import numpy as np
 import pytest
+
+import argand as ag
 from layouts import assert_same_bits, random_array
 
 UNARY = [ag.negative, ag.conj, ag.abs, ag.abs2, ag.square, ag.copy, ag.real, ag.imag]
