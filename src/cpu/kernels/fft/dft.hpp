@@ -197,17 +197,23 @@ ARGAND_FFT_INLINE void dft(const Input& input, const Output& output) {
 template <int Outputs, class T>
 [[gnu::noinline]] void weighted_sums(const Packet<T>* terms, int count, const T* weights,
                                      Packet<T>* results) {
-  Packet<T> sums[Outputs];
-  ARGAND_FFT_UNROLL
-  for (int k = 0; k < Outputs; ++k) put(sums[k], terms[0] * broadcast(weights[k]));
-  for (int j = 1; j < count; ++j) {
-    weights += Outputs;
-    const Packet<T> term = get(terms[j]);
+  // A long sum goes in runs, as one running total would gather too much rounding error.
+  constexpr int run = 7;
+  for (int j = 0; j < count;) {
+    const bool is_first = j == 0;
+    const int end = count - j < 2 * run - 2 ? count : j + run;
+    Packet<T> sums[Outputs];
     ARGAND_FFT_UNROLL
-    for (int k = 0; k < Outputs; ++k) put(sums[k], accumulate(sums[k], term, weights[k]));
+    for (int k = 0; k < Outputs; ++k) put(sums[k], terms[j] * broadcast(weights[k]));
+    for (++j, weights += Outputs; j < end; ++j, weights += Outputs) {
+      const Packet<T> term = get(terms[j]);
+      ARGAND_FFT_UNROLL
+      for (int k = 0; k < Outputs; ++k) put(sums[k], accumulate(sums[k], term, weights[k]));
+    }
+    ARGAND_FFT_UNROLL
+    for (int k = 0; k < Outputs; ++k)
+      put(results[k], is_first ? get(sums[k]) : results[k] + sums[k]);
   }
-  ARGAND_FFT_UNROLL
-  for (int k = 0; k < Outputs; ++k) put(results[k], sums[k]);
 }
 
 /// `odd_dft` for a radix too large to unroll. `roots` is `Step::roots`.
