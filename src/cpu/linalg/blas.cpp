@@ -78,7 +78,10 @@ class Library {
     if (get_threads_ == nullptr || set_threads_ == nullptr) {
       fail<Error>("linalg", ARGAND_BLAS_LIBRARY " is not OpenBLAS");
     }
-    // A child forked in the middle of a routine would inherit OpenBLAS's locks, held.
+    // A child forked in the middle of a routine would inherit OpenBLAS's locks, held. Sessions
+    // allocate, so `fork` must wait for them before it locks the allocator. The latest handler runs
+    // first, and this call has the allocator register its own now.
+    memory_stats();
     pthread_atfork([] { get().turns_.lock(); }, [] { get().turns_.unlock(); },
                    [] { std::construct_at(&get().turns_); });
   }

@@ -32,15 +32,16 @@ std::int64_t lane_cost(const View& a, std::int64_t passes, std::int64_t columns 
   return 8 + n * n * (passes * n + columns) * itemsize(a.dtype) / 32;
 }
 
-/// A batch shares its matrices among the threads. A few large ones share the work on each, through
-/// `inner`: the way in which the routine's own calls are to be threaded.
-Failure for_each_matrix(const Batch& batch, blas::Threads inner,
-                        FunctionRef<bool(const Stacks&)> routine) {
+/// A batch shares its matrices among the threads, and a few large ones share the work on each.
+/// LAPACK's drivers meet at every column, so they are lent the pool only for sides from
+/// `pooled_side` on.
+Failure for_each_matrix(const Batch& batch, FunctionRef<bool(const Stacks&)> routine,
+                        std::optional<std::int64_t> pooled_side = {}) {
   const Stack& a = batch.first()[1];
   const std::int64_t area = a.rows * std::max(a.columns, batch.first()[0].columns);
   const bool one_by_one = area >= 128 * 128 && batch.size() < num_threads();
-  // Threads inside a routine meet at every column, which only long ones repay.
-  const blas::Session session(one_by_one && area >= 256 * 256 ? inner : blas::Threads::caller);
+  const bool is_pooled = one_by_one && pooled_side && area >= *pooled_side * *pooled_side;
+  const blas::Session session(is_pooled ? blas::Threads::pool : blas::Threads::caller);
   return batch.run(one_by_one ? 1 : 2000 + 8 * area, [&](const Stacks& stacks, std::int64_t count) {
     for (std::int64_t i = 0; i < count; ++i) {
       if (!routine({stacks[0].from(i), stacks[1].from(i), stacks[2].from(i), stacks[3].from(i)})) {
@@ -111,9 +112,8 @@ class CpuFactorisation final : public engine::Factorisation {
         return kernels_for(a.dtype).solve(s[1], s[2], s[0], count);
       });
     }
-    return for_each_matrix(batch, blas::Threads::caller, [&](const Stacks& s) {
-      return dense::solve(a.dtype, s[1], s[2], s[0]);
-    });
+    return for_each_matrix(
+        batch, [&](const Stacks& s) { return dense::solve(a.dtype, s[1], s[2], s[0]); });
   }
 
   Failure solve_triangular(const View& a, engine::Triangle triangle, const View& b,
@@ -126,7 +126,7 @@ class CpuFactorisation final : public engine::Factorisation {
                              s[1], triangle.upper, triangle.unit_diagonal, s[2], s[0], count);
                        });
     }
-    return for_each_matrix(batch, blas::Threads::caller, [&](const Stacks& s) {
+    return for_each_matrix(batch, [&](const Stacks& s) {
       return dense::solve_triangular(a.dtype, s[1], triangle, s[2], s[0]);
     });
   }
@@ -152,8 +152,7 @@ class CpuFactorisation final : public engine::Factorisation {
     if (fits_lane(a)) {
       batch.run(lane_cost(a, 1) + 20 * n, compute);
     } else {
-      for_each_matrix(batch, blas::Threads::caller,
-                      [&](const Stacks& s) { return compute(s, 1) == 1; });
+      for_each_matrix(batch, [&](const Stacks& s) { return compute(s, 1) == 1; });
     }
   }
 
@@ -164,12 +163,12 @@ class CpuFactorisation final : public engine::Factorisation {
         return kernels_for(a.dtype).cholesky(s[1], s[0], count);
       });
     }
-    return for_each_matrix(batch, blas::Threads::caller,
+    return for_each_matrix(batch,
                            [&](const Stacks& s) { return dense::cholesky(a.dtype, s[1], s[0]); });
   }
 
   void qr(const View& a, const View* q, const View& r) const override {
-    for_each_matrix({{&r}, {&a}, {q}}, blas::Threads::caller, [&](const Stacks& s) {
+    for_each_matrix({{&r}, {&a}, {q}}, [&](const Stacks& s) {
       dense::qr(a.dtype, s[1], s[2], s[0]);
       return true;
     });
@@ -182,19 +181,20 @@ class CpuFactorisation final : public engine::Factorisation {
         return kernels_for(a.dtype).eigh(s[1], s[0], s[2], count);
       });
     }
-    return for_each_matrix(batch, blas::Threads::pool,
-                           [&](const Stacks& s) { return dense::eigh(a.dtype, s[1], s[0], s[2]); });
+    return for_each_matrix(
+        batch, [&](const Stacks& s) { return dense::eigh(a.dtype, s[1], s[0], s[2]); }, 256);
   }
 
   Failure eig(const View& a, const View& values, const View* vectors) const override {
-    return for_each_matrix({{&values, 1}, {&a}, {vectors}}, blas::Threads::pool,
-                           [&](const Stacks& s) { return dense::eig(a.dtype, s[1], s[0], s[2]); });
+    return for_each_matrix(
+        {{&values, 1}, {&a}, {vectors}},
+        [&](const Stacks& s) { return dense::eig(a.dtype, s[1], s[0], s[2]); }, 512);
   }
 
   Failure svd(const View& a, const View* u, const View& values, const View* vh) const override {
     return for_each_matrix(
-        {{&values, 1}, {&a}, {u}, {vh}}, blas::Threads::pool,
-        [&](const Stacks& s) { return dense::svd(a.dtype, s[1], s[2], s[0], s[3]); });
+        {{&values, 1}, {&a}, {u}, {vh}},
+        [&](const Stacks& s) { return dense::svd(a.dtype, s[1], s[2], s[0], s[3]); }, 512);
   }
 };
 

@@ -118,24 +118,23 @@ struct Kernels : ProductVector<T, Parts> {
     for (std::int64_t at = 0; at < whole;) {
       Vector sums[count][Parts]{};
       const std::int64_t end = at + block < whole ? at + block : whole;
-      const auto add = [&](auto& to) __attribute__((always_inline)) {
-        add_terms<Rows, Columns>(to, x, y, at, [](Vector v) { return v; });
-        at += register_bytes;
+      const auto add = [&](auto& to, int ahead) __attribute__((always_inline)) {
+        add_terms<Rows, Columns>(to, x, y, at + ahead * register_bytes, [](Vector v) { return v; });
       };
       if constexpr (count == 1) {
         // A lone sum would wait on itself.
         Vector others[3][1][Parts]{};
-        while (at + 4 * register_bytes <= end) {
-          add(others[0]);
-          add(others[1]);
-          add(others[2]);
-          add(sums);
+        for (; at + 4 * register_bytes <= end; at += 4 * register_bytes) {
+          add(others[0], 0);
+          add(others[1], 1);
+          add(others[2], 2);
+          add(sums, 3);
         }
 #pragma GCC unroll 2
         for (int p = 0; p < Parts; ++p)
           sums[0][p] += others[0][0][p] + others[1][0][p] + others[2][0][p];
       }
-      while (at < end) add(sums);
+      for (; at < end; at += register_bytes) add(sums, 0);
 #pragma GCC unroll 8
       for (int i = 0; i < count * Parts; ++i)
         totals[i / Parts][i % Parts] += sums[i / Parts][i % Parts];
