@@ -3,7 +3,7 @@
 from harness import Group
 
 chains = Group("Fused chains", mean=4, worst=1.5)
-SIZES = {"size": [30_000, 2_000_000], "dtype": ["complex64", "complex128"]}
+SIZES = {"size": [50_000, 3_000_000], "dtype": ["complex64", "complex128"]}
 
 
 def abs2(xp, z):
@@ -92,7 +92,7 @@ def weighted_residual(lib, size, dtype):
     return lib.fused(misfit, *arrays, lib.random(size, real_dtype(dtype)))
 
 
-@chains.case(shape=[(8, 60, 70), (15, 320, 368)], dtype=["complex64", "complex128"])
+@chains.case(shape=[(12, 64, 90), (16, 300, 400)], dtype=["complex64", "complex128"])
 def coil_combination(lib, shape, dtype):
     """A matched filter over the first axis."""
     xp = lib.xp
@@ -103,7 +103,7 @@ def coil_combination(lib, shape, dtype):
     return lib.fused(combine, lib.random(shape, dtype), lib.random(shape, dtype))
 
 
-@chains.case(shape=[(30, 1000), (500, 4000)], dtype=["complex64", "complex128"])
+@chains.case(shape=[(40, 1500), (700, 3000)], dtype=["complex64", "complex128"])
 def phase_locking(lib, shape, dtype):
     """How steady each channel's phase is against a reference, over the last axis."""
     xp = lib.xp

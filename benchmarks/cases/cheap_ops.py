@@ -23,35 +23,35 @@ def ten_values(lib, op, dtype):
 
 
 @cheap.case(
-    op=["add", "multiply", "scale", "equal", "sum"], size=[1000, 70_000, 10_000_000], dtype=DTYPES
+    op=["add", "multiply", "scale", "equal", "sum"], size=[1000, 90_000, 10_000_000], dtype=DTYPES
 )
 def contiguous(lib, op, size, dtype):
     return lib.call(OPS[op](lib.xp), lib.random(size, dtype), lib.random(size, dtype))
 
 
-@cheap.case(side=[150, 2000], dtype=DTYPES)
+@cheap.case(side=[190, 1700], dtype=DTYPES)
 def transposed(lib, side, dtype):
     shape = (side, side)
     return lib.call(lambda a, b: a + b.T, lib.random(shape, dtype), lib.random(shape, dtype))
 
 
-@cheap.case(shape=[(50_000, 3), (700, 180), (1500, 2100)], along=["rows", "columns"], dtype=DTYPES)
+@cheap.case(shape=[(60_000, 4), (600, 250), (1300, 2500)], along=["rows", "columns"], dtype=DTYPES)
 def broadcast(lib, shape, along, dtype):
     other = (1, shape[1]) if along == "rows" else (shape[0], 1)
     return lib.call(lambda a, b: a * b, lib.random(shape, dtype), lib.random(other, dtype))
 
 
-@cheap.case(shape=[(40_000, 5), (900, 1100)], dtype=DTYPES)
+@cheap.case(shape=[(30_000, 7), (800, 1300)], dtype=DTYPES)
 def sliced(lib, shape, dtype):
     return lib.call(lambda a: a[:, 1:] - a[:, :-1], lib.random(shape, dtype))
 
 
-@cheap.case(shape=[(100_000, 3), (8, 40_000), (5000, 40), (2500, 3000)], axis=[0, 1], dtype=DTYPES)
+@cheap.case(shape=[(80_000, 5), (12, 30_000), (4000, 56), (2200, 2900)], axis=[0, 1], dtype=DTYPES)
 def sum_of_axis(lib, shape, axis, dtype):
     return lib.call(lambda a: lib.xp.sum(a, axis=axis), lib.random(shape, dtype))
 
 
-@cheap.case(shape=[(30_000, 10), (1000, 1200)], axis=[0, 1])
+@cheap.case(shape=[(20_000, 12), (900, 1500)], axis=[0, 1])
 def maximum_of_axis(lib, shape, axis):
     largest = lib.xp.amax if lib.name == "torch" else lib.xp.max
     return lib.call(lambda a: largest(a, axis=axis), lib.random(shape, "float32"))

@@ -61,50 +61,50 @@ def transform(lib, name, shape, dtype, axes):
     return lib.call(lambda x: function(x, None, axes, norm), x)
 
 
-@transforms.case(shape=[(4096, 64), (256, 1024), (64, 4096), (2048, 1000)], dtype=COMPLEX)
+@transforms.case(shape=[(3000, 96), (300, 512), (100, 2048), (1500, 1200)], dtype=COMPLEX)
 def rows(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [-1])
 
 
-@transforms.case(shape=[(1024, 512)], dtype=COMPLEX)
+@transforms.case(shape=[(768, 600)], dtype=COMPLEX)
 def columns(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [0])
 
 
 @transforms.case(
-    shape=[(1024, 32, 32), (8, 230, 180), (8, 256, 256), (15, 640, 368), (512, 512), (2048, 2048)],
+    shape=[(700, 48, 48), (12, 320, 224), (6, 384, 384), (15, 640, 368), (1024, 1024), (1536, 2560)],
     dtype=COMPLEX,
 )
 def images(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [-2, -1])
 
 
-@transforms.case(shape=[(64, 64, 64), (96, 128, 160)], dtype=COMPLEX)
+@transforms.case(shape=[(48, 72, 80), (128, 128, 128)], dtype=COMPLEX)
 def volume(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [0, 1, 2])
 
 
-@transforms.case(size=[4096, 65_536, 1_000_000, 1 << 22], dtype=COMPLEX)
+@transforms.case(size=[8192, 48_000, 1 << 19, 3_000_000], dtype=COMPLEX)
 def one_line(lib, size, dtype):
     return transform(lib, "fftn", size, dtype, [0])
 
 
-@transforms.case(shape=[(1024, 127), (256, 1009), (100_003,)], dtype=COMPLEX)
+@transforms.case(shape=[(900, 211), (200, 1531), (65_521,)], dtype=COMPLEX)
 def primes(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [-1])
 
 
-@transforms.case(shape=[(512, 1024), (1 << 20,)], dtype=REAL)
+@transforms.case(shape=[(1000, 400), (1 << 21,)], dtype=REAL)
 def real_rows(lib, shape, dtype):
     return transform(lib, "rfftn", shape, dtype, [-1])
 
 
-@transforms.case(shape=[(8, 256, 256), (1080, 1920)], dtype=REAL)
+@transforms.case(shape=[(10, 192, 320), (720, 1280)], dtype=REAL)
 def real_images(lib, shape, dtype):
     return transform(lib, "rfftn", shape, dtype, [-2, -1])
 
 
-@transforms.case(shape=[(8, 256, 256)], dtype=REAL)
+@transforms.case(shape=[(10, 192, 320)], dtype=REAL)
 def back_to_real_images(lib, shape, dtype):
     return transform(lib, "irfftn", shape, dtype, [-2, -1])
 

@@ -71,7 +71,7 @@ def with_peer(lib, axes, kspace, maps, mask):
     return fft.fftshift(solve(lib, normal, dot, adjoint(kspace) * size**-0.5))
 
 
-@sense.case(shape=[(8, 230, 180), (8, 256, 256), (15, 640, 368), (32, 128, 128), (8, 48, 64, 80)])
+@sense.case(shape=[(8, 230, 180), (12, 320, 320), (15, 640, 368), (24, 192, 160), (6, 64, 72, 96)])
 def cg_sense(lib, shape):
     generator = np.random.default_rng(0)
     mask = (generator.random(shape[1:]) < 0.25).astype(np.float32)

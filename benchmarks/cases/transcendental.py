@@ -7,7 +7,7 @@ from harness import Group
 complex_functions = Group("Complex transcendental functions", mean=10, worst=3)
 real_functions = Group("Real transcendental functions", mean=1.5, worst=1)
 
-SIZES = [10_000, 1_000_000, 10_000_000]
+SIZES = [10_000, 300_000, 10_000_000]
 FUNCTIONS = "exp expm1 log log1p sqrt sin tanh asin atanh".split()
 
 
