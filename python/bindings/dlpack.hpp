@@ -50,7 +50,7 @@ constexpr std::uint8_t code_of(DType dtype) {
 /// The protocol reports every refusal as a `BufferError`.
 template <class... Parts>
 [[noreturn]] void refuse(std::string_view op, const Parts&... cause) {
-  throw nb::buffer_error(concat(op, ": ", cause...).c_str());
+  throw nb::buffer_error(text_of(op, ": ", cause...).c_str());
 }
 
 }  // namespace argand::python::dlpack

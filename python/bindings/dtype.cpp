@@ -63,7 +63,7 @@ void bind_limits(nb::module_& module) {
       .def_ro("tiny", &FloatInfo::smallest_normal, "The same as `smallest_normal`.")
       .def_ro("smallest_subnormal", &FloatInfo::smallest_subnormal)
       .def("__repr__", [](const FloatInfo& f) {
-        return concat("finfo(", f.dtype, ", eps=", f.eps, ", min=", f.min, ", max=", f.max, ")");
+        return text_of("finfo(", f.dtype, ", eps=", f.eps, ", min=", f.min, ", max=", f.max, ")");
       });
   nb::class_<IntegerInfo>(module, "iinfo", "The limits of an integer dtype.")
       .def(
@@ -74,7 +74,7 @@ void bind_limits(nb::module_& module) {
       .def_ro("max", &IntegerInfo::max)
       .def_ro("min", &IntegerInfo::min)
       .def("__repr__", [](const IntegerInfo& i) {
-        return concat("iinfo(", i.dtype, ", min=", i.min, ", max=", i.max, ")");
+        return text_of("iinfo(", i.dtype, ", min=", i.min, ", max=", i.max, ")");
       });
 }
 
@@ -144,7 +144,7 @@ void bind_dtypes(nb::module_& module) {
           "value"_a, nb::sig("def __call__(self, value: object) -> Tensor"),
           "The same as `asarray(value, dtype)`.")
       .def("__str__", [](Row row) { return row.name; })
-      .def("__repr__", [](Row row) { return concat("argand.", row.name); })
+      .def("__repr__", [](Row row) { return text_of("argand.", row.name); })
       .def("__reduce__", [](Row row) { return row.name; });
 
   nb::list all;

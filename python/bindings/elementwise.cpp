@@ -52,23 +52,23 @@ void bind_row(nb::module_& module, Op op) {
 void bind_operators(TensorClass& tensor) {
   const auto forward = [&](const Operator& row) {
     tensor.def(
-        concat("__", row.name, "__").c_str(),
+        text_of("__", row.name, "__").c_str(),
         [op = row.op](const Tensor& x, Operand other) { return apply(op, {x, other}); },
         nb::is_operator());
   };
   for (const Operator& row : unary_operators) {
-    tensor.def(concat("__", row.name, "__").c_str(),
+    tensor.def(text_of("__", row.name, "__").c_str(),
                [op = row.op](const Tensor& x) { return apply(op, {x}); });
   }
   for (const Operator& row : comparisons) forward(row);
   for (const Operator& row : arithmetic) {
     forward(row);
     tensor.def(
-        concat("__r", row.name, "__").c_str(),
+        text_of("__r", row.name, "__").c_str(),
         [op = row.op](const Tensor& x, Operand other) { return apply(op, {other, x}); },
         nb::is_operator());
     tensor.def(
-        concat("__i", row.name, "__").c_str(),
+        text_of("__i", row.name, "__").c_str(),
         [op = row.op](const Tensor& x, Operand other) -> const Tensor& {
           apply_in_place(op, x, other);
           return x;

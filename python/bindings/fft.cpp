@@ -41,11 +41,11 @@ constexpr std::array<Family, 6> families{{
 }};
 
 std::string docstring(const Family& family, std::string_view along, std::string_view length) {
-  return concat(family.summary, ", along ", along, ".\n\n`", length,
-                "` is the transform's length, for which the input is cut or padded with zeros. "
-                "`norm` says\nwhich direction is scaled: \"backward\" (the default), \"forward\", "
-                "or both with \"ortho\".\n`centered=True` gives "
-                "`fftshift(transform(ifftshift(x)))`; a half spectrum's axis is not shifted.");
+  return text_of(family.summary, ", along ", along, ".\n\n`", length,
+                 "` is the transform's length, for which the input is cut or padded with zeros. "
+                 "`norm` says\nwhich direction is scaled: \"backward\" (the default), \"forward\", "
+                 "or both with \"ortho\".\n`centered=True` gives "
+                 "`fftshift(transform(ifftshift(x)))`; a half spectrum's axis is not shifted.");
 }
 
 void bind_family(nb::module_& module, const Family& family) {
@@ -60,7 +60,7 @@ void bind_family(nb::module_& module, const Family& family) {
 
   const auto bind_several = [&](char suffix, decltype(family.many) transform,
                                 const nb::object& default_axes, std::string_view along) {
-    const std::string name = concat(family.name, suffix);
+    const std::string name = text_of(family.name, suffix);
     module.def(
         name.c_str(),
         [name, transform](const Tensor& x, const std::optional<Shape>& s,

@@ -65,8 +65,8 @@ ARGAND_BINDINGS(module, tensor) {
              new (self) QuantizedTensor(from_mapping(state, "q"));
            })
       .def("__repr__", [](Self x) {
-        return concat("QuantizedTensor(format=", info(x.format()).name, ", shape=", x.shape(),
-                      ", dtype=", x.dtype(), ')');
+        return text_of("QuantizedTensor(format=", info(x.format()).name, ", shape=", x.shape(),
+                       ", dtype=", x.dtype(), ')');
       });
 
   module.def("quantize", quantize_by_name, "x"_a, "format"_a, nb::kw_only(),

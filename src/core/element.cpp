@@ -11,7 +11,7 @@ namespace argand {
 namespace minifloat = math::minifloat;
 
 void fail_missing_nan(DType dtype) {
-  fail(concat("conversion to ", dtype), "a value is NaN, which this dtype cannot hold");
+  fail(text_of("conversion to ", dtype), "a value is NaN, which this dtype cannot hold");
 }
 
 std::uint16_t detail::encode_narrow(DType dtype, double value) {

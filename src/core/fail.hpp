@@ -12,7 +12,7 @@ namespace argand {
 
 /// The parts written one after another: text, numbers, dtypes, and anything with a `to_string`.
 template <class... Parts>
-std::string concat(const Parts&... parts);
+std::string text_of(const Parts&... parts);
 
 /// The shortest text that reads back as `value`.
 std::string shortest_text(double value);
@@ -33,7 +33,7 @@ void append_text(std::string& text, const Part& part) {
 }
 
 template <class... Parts>
-std::string concat(const Parts&... parts) {
+std::string text_of(const Parts&... parts) {
   std::string text;
   (append_text(text, parts), ...);
   return text;
@@ -42,7 +42,7 @@ std::string concat(const Parts&... parts) {
 /// Throws "subject: parts". The subject is the operation or the file.
 template <class Exception = ValueError, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view subject, const Parts&... parts) {
-  throw Exception(concat(subject, ": ", parts...));
+  throw Exception(text_of(subject, ": ", parts...));
 }
 
 }  // namespace argand

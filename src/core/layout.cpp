@@ -17,7 +17,7 @@ void Dims::grow() {
 
 std::string to_string(const Dims& dims) {
   std::string text = "(";
-  for (int i = 0; i < dims.size(); ++i) text += concat(i == 0 ? "" : ", ", dims[i]);
+  for (int i = 0; i < dims.size(); ++i) text += text_of(i == 0 ? "" : ", ", dims[i]);
   return text + (dims.size() == 1 ? ",)" : ")");
 }
 

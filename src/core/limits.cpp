@@ -24,7 +24,7 @@ std::vector<std::string> cgroup_folders() {
   for (std::string line; std::getline(membership, line);) {
     if (!line.starts_with("0::/")) continue;
     for (std::string path = line.substr(3); !path.empty(); path.erase(path.rfind('/'))) {
-      folders.push_back(concat(cgroup_root, path));
+      folders.push_back(text_of(cgroup_root, path));
     }
   }
   return folders;
@@ -51,8 +51,8 @@ int available_cores() {
   for (const std::string& folder : cgroup_folders()) {
     limit(read_number(folder + "/cpu.max"), read_number(folder + "/cpu.max", 1));
   }
-  limit(read_number(concat(cgroup_root, "/cpu/cpu.cfs_quota_us")),
-        read_number(concat(cgroup_root, "/cpu/cpu.cfs_period_us")));
+  limit(read_number(text_of(cgroup_root, "/cpu/cpu.cfs_quota_us")),
+        read_number(text_of(cgroup_root, "/cpu/cpu.cfs_period_us")));
   return static_cast<int>(std::max<std::int64_t>(cores, 1));
 }
 
@@ -62,7 +62,7 @@ std::int64_t available_memory() {
     if (most > 0) bytes = std::min(bytes, most);
   };
   for (const std::string& folder : cgroup_folders()) limit(read_number(folder + "/memory.max"));
-  limit(read_number(concat(cgroup_root, "/memory/memory.limit_in_bytes")));
+  limit(read_number(text_of(cgroup_root, "/memory/memory.limit_in_bytes")));
   return bytes;
 }
 

@@ -174,7 +174,7 @@ std::atomic<int>& thread_count() {
 int num_threads() { return thread_count().load(std::memory_order_relaxed); }
 
 void set_num_threads(int count) {
-  thread_count() = checked_thread_count("set_num_threads", count, concat(count));
+  thread_count() = checked_thread_count("set_num_threads", count, text_of(count));
 }
 
 void parallel_for(std::int64_t count, std::int64_t grain, RangeFunction body) {

@@ -31,13 +31,13 @@ std::string python_text(double value) {
 std::string python_text(complex128 value) {
   const std::string imag = python_digits(value.imag());
   if (value.real() == 0 && !std::signbit(value.real())) return imag + "j";
-  return concat('(', python_digits(value.real()), imag[0] == '-' ? "" : "+", imag, "j)");
+  return text_of('(', python_digits(value.real()), imag[0] == '-' ? "" : "+", imag, "j)");
 }
 
 }  // namespace
 
 void detail::fail_overflow(const Scalar& value, DType dtype) {
-  const std::string subject = concat("conversion to ", dtype);
+  const std::string subject = text_of("conversion to ", dtype);
   if (!is_complex(dtype) && value.to<complex128>().imag() != 0) {
     fail<OverflowError>(subject, value, " has an imaginary part, which would be lost");
   }

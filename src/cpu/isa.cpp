@@ -37,7 +37,7 @@ Isa choose_isa() {
       requested != nullptr && *requested != '\0' ? requested : available.back();
   if (std::ranges::find(available, name) == available.end()) {
     std::string choices;
-    for (const std::string_view choice : available) choices += concat(" ", choice);
+    for (const std::string_view choice : available) choices += text_of(" ", choice);
     fail("ARGAND_ISA", "\"", name, "\" is not available here; choose from", choices);
   }
   return static_cast<Isa>(std::ranges::find(isa_names, name) - isa_names.begin());

@@ -94,7 +94,7 @@ Contents open_cfl(const fs::path& path) {
                                          : open_member(hdr, header.data_name);
     if (data->size() != bytes) {
       fail_if_mistaken(*data, "BART data");
-      require_size(*data, bytes, concat("its header's shape ", shape));
+      require_size(*data, bytes, text_of("its header's shape ", shape));
       fail(data->name(), "it has ", data->size(), " bytes, but its header's shape ", shape,
            " needs only ", bytes);
     }
@@ -117,12 +117,12 @@ SavePlan plan_cfl(const fs::path& path, const TensorInfo& tensor) {
 
   std::string text = "# Dimensions\n";
   for (const std::int64_t length : tensor.shape.empty() ? Shape{1} : tensor.shape) {
-    text += concat(length, " ");
+    text += text_of(length, " ");
   }
   text += '\n';
   // With the name first, readers that know only the dimensions fail, and so never mix files.
   const auto redirect = [text](const std::vector<std::string>& names) {
-    return concat("# Data\n", names.front(), "\n", text);
+    return text_of("# Data\n", names.front(), "\n", text);
   };
   return {{{pair_member(path, ".cfl", ".CFL"), {{}, {std::move(stored)}}}},
           Head{fs::absolute(pair_member(path, ".hdr", ".HDR")), text, redirect}};

@@ -15,7 +15,7 @@ namespace argand::io {
 
 /// Throws `FileError` for a system call's failure.
 [[noreturn]] inline void fail_system(std::string_view subject, int code = errno) {
-  throw FileError(concat(subject, ": ", std::generic_category().message(code)), code);
+  throw FileError(text_of(subject, ": ", std::generic_category().message(code)), code);
 }
 
 /// Owns a file descriptor, or the negative result of a failed `open`.

@@ -71,7 +71,7 @@ void commit_file_set(std::deque<StagedFile>& files, const Head& head, const fs::
   for (StagedFile& file : files) file.sync();
 
   const fs::path folder = head.path.parent_path();
-  const std::string stem = concat(".argand-", std::hash<std::string>{}(head.path.filename()));
+  const std::string stem = text_of(".argand-", std::hash<std::string>{}(head.path.filename()));
   const std::string alias_prefix = stem + "-";
   const CommitLock lock(folder / (stem + ".lock"));
   const bool replaces = access(head.path.c_str(), F_OK) == 0;
@@ -112,7 +112,7 @@ std::unique_ptr<Source> open_member(const Source& head, std::string_view name) {
   try {
     return FileSource::open(fs::path(head.name()).parent_path() / relative);
   } catch (const FileError& error) {
-    throw FileError(concat(error.what(), " (", head.name(), " needs it)"), error.code());
+    throw FileError(text_of(error.what(), " (", head.name(), " needs it)"), error.code());
   }
 }
 

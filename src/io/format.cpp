@@ -34,7 +34,8 @@ fs::path locate(fs::path path) {
   const fs::path file = is_folder ? path / "model.safetensors" : path;
   const std::string_view implied = format_of(file) == Format::safetensors ? index_suffix : ".hdr";
   for (const std::string_view suffix : {std::string_view(), implied}) {
-    if (fs::path candidate = concat(file.native(), suffix); is_present(candidate)) return candidate;
+    if (fs::path candidate = text_of(file.native(), suffix); is_present(candidate))
+      return candidate;
   }
   return path;
 }
@@ -69,7 +70,7 @@ SavePlan plan_save(const fs::path& path, std::span<const TensorInfo> tensors,
     if (!options.max_shard_size) {
       return {{{path, plan_safetensors(subject, tensors, options.metadata)}}};
     }
-    SavePlan plan = plan_shards(concat(subject, index_suffix), tensors, options);
+    SavePlan plan = plan_shards(text_of(subject, index_suffix), tensors, options);
     plan.replaced = fs::absolute(path);
     return plan;
   }

@@ -89,7 +89,7 @@ void walk_json(std::string_view subject, std::string_view json,
 
 std::string json_string(std::string_view subject, std::string_view text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, is_plain)) return concat('"', text, '"');
+  if (std::ranges::all_of(text, is_plain)) return text_of('"', text, '"');
   try {
     return Json(text).dump();
   } catch (const Json::type_error&) {
@@ -99,8 +99,8 @@ std::string json_string(std::string_view subject, std::string_view text) {
 
 std::string cited(std::string_view text) {
   constexpr std::size_t longest = 200;
-  return concat(Json(text.substr(0, longest)).dump(-1, ' ', true, Json::error_handler_t::replace),
-                text.size() > longest ? "..." : "");
+  return text_of(Json(text.substr(0, longest)).dump(-1, ' ', true, Json::error_handler_t::replace),
+                 text.size() > longest ? "..." : "");
 }
 
 }  // namespace argand::io

@@ -19,7 +19,7 @@ constexpr std::int64_t max_npy_header_bytes = 1 << 20;
 std::string type_code(DType dtype) {
   if (is_narrow(dtype) && dtype != DType::float16) return {};
   constexpr std::string_view letter_of_kind = "biufc";
-  return concat(letter_of_kind[static_cast<std::size_t>(kind(dtype))], itemsize(dtype));
+  return text_of(letter_of_kind[static_cast<std::size_t>(kind(dtype))], itemsize(dtype));
 }
 
 /// Reads the one Python literal that a header holds: a dict of a string, a bool and a tuple.
@@ -164,15 +164,15 @@ FileLayout plan_npy(std::string_view subject, const TensorInfo& tensor) {
                     compute_type(tensor.dtype), " or save as .safetensors");
   }
   checked_nbytes(subject, tensor.shape, tensor.dtype);
-  std::string dict = concat("{'descr': '", itemsize(tensor.dtype) == 1 ? '|' : '<', code,
-                            "', 'fortran_order': False, 'shape': ", tensor.shape, ", }");
+  std::string dict = text_of("{'descr': '", itemsize(tensor.dtype) == 1 ? '|' : '<', code,
+                             "', 'fortran_order': False, 'shape': ", tensor.shape, ", }");
   // NumPy leaves room for the first axis to grow, and starts the data on a cache line.
   constexpr std::size_t growth_digits = 21;
   constexpr std::size_t alignment = 64;
-  if (!tensor.shape.empty()) dict.append(growth_digits - concat(tensor.shape[0]).size(), ' ');
+  if (!tensor.shape.empty()) dict.append(growth_digits - text_of(tensor.shape[0]).size(), ' ');
   dict.append(alignment - (version_end + 2 + dict.size() + 1) % alignment, ' ').push_back('\n');
-  std::string header = concat(magic, '\1', '\0', static_cast<char>(dict.size() % 256),
-                              static_cast<char>(dict.size() / 256), dict);
+  std::string header = text_of(magic, '\1', '\0', static_cast<char>(dict.size() % 256),
+                               static_cast<char>(dict.size() / 256), dict);
   const std::int64_t data_start = std::ssize(header);
   return {std::move(header), {{tensor, data_start}}};
 }

@@ -72,10 +72,10 @@ class HeaderParser {
              : value.key == "data_offsets" ? offsets
                                            : unknown;
     if (field_ == unknown) return;
-    if ((seen_ & field_) != 0) refuse_tensor(concat("has a duplicate ", value.key));
+    if ((seen_ & field_) != 0) refuse_tensor(text_of("has a duplicate ", value.key));
     seen_ |= field_;
     if (value.kind != (field_ == dtype ? Kind::string : Kind::array)) {
-      refuse_tensor(concat("has the wrong kind of value for its ", value.key));
+      refuse_tensor(text_of("has the wrong kind of value for its ", value.key));
     }
     if (field_ != dtype) return;
     const auto* row = std::ranges::find(dtype_table, value.text, &DTypeInfo::safetensors_name);
@@ -111,8 +111,8 @@ class HeaderParser {
     StoredTensor& tensor = header_.tensors.back();
     const std::int64_t bytes = checked_file_bytes(source_.name(), tensor);
     if (range_[1] - range_[0] != bytes || range_[1] > std::int64_t{1} << 62) {
-      refuse_tensor(concat("is ", tensor.dtype, " of shape ", tensor.shape, ", which takes ", bytes,
-                           " bytes, but has the data_offsets ", range_));
+      refuse_tensor(text_of("is ", tensor.dtype, " of shape ", tensor.shape, ", which takes ",
+                            bytes, " bytes, but has the data_offsets ", range_));
     }
     tensor.offset = data_start_ + range_[0];
     tensor.source = &source_;
@@ -134,10 +134,10 @@ std::vector<std::string> split_object(std::string_view json) {
   constexpr std::size_t part_bytes = 64 << 10;
   std::vector<std::string> parts;
   for (std::size_t cut = 0; (cut = json.find(R"(]},")", part_bytes)) != std::string_view::npos;) {
-    parts.push_back(concat(parts.empty() ? "" : "{", json.substr(0, cut), "]}}"));
+    parts.push_back(text_of(parts.empty() ? "" : "{", json.substr(0, cut), "]}}"));
     json.remove_prefix(cut + 3);
   }
-  if (!parts.empty()) parts.push_back(concat("{", json));
+  if (!parts.empty()) parts.push_back(text_of("{", json));
   return parts;
 }
 

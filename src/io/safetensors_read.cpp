@@ -73,7 +73,7 @@ Metadata parse_complex_names(const std::string& subject, std::string_view json) 
 void restore_complex(const Source& source, SafetensorsHeader& header) {
   const auto entry = header.metadata.extract(std::string(complex_key));
   if (entry.empty()) return;
-  const std::string subject = concat(source.name(), ": metadata ", complex_key);
+  const std::string subject = text_of(source.name(), ": metadata ", complex_key);
   const Metadata names = parse_complex_names(subject, entry.mapped());
   for (StoredTensor& tensor : header.tensors) {
     const auto named = names.find(tensor.name);

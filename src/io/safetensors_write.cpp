@@ -35,7 +35,7 @@ std::vector<StoredTensor> in_official_order(std::span<const TensorInfo> tensors)
 
 void add_member(std::string& object, std::string_view subject, std::string_view key,
                 std::string_view value) {
-  object += concat(object == "{" ? "" : ",", json_string(subject, key), ":", value);
+  object += text_of(object == "{" ? "" : ",", json_string(subject, key), ":", value);
 }
 
 std::string json_object(std::string_view subject, const Metadata& strings) {
@@ -59,8 +59,8 @@ std::optional<Metadata> with_complex_names(std::string_view subject,
   }
   if (names.empty()) return metadata;
   if (!metadata) metadata.emplace();
-  metadata->emplace(key, concat(R"({"version":)", complex_version, R"(,"tensors":)",
-                                json_object(subject, names), "}"));
+  metadata->emplace(key, text_of(R"({"version":)", complex_version, R"(,"tensors":)",
+                                 json_object(subject, names), "}"));
   return metadata;
 }
 
@@ -69,9 +69,9 @@ std::string describe(std::string_view subject, const StoredTensor& tensor) {
   if (is_stored_as_pairs(tensor.dtype)) shape.push_back(2);
   checked_nbytes(subject, shape, real_type(tensor.dtype));
   std::string lengths;
-  for (const std::int64_t length : shape) lengths += concat(lengths.empty() ? "" : ",", length);
-  return concat(R"({"dtype":")", stored_name(tensor.dtype), R"(","shape":[)", lengths,
-                R"(],"data_offsets":[)", tensor.offset, ",", tensor.offset + tensor.bytes(), "]}");
+  for (const std::int64_t length : shape) lengths += text_of(lengths.empty() ? "" : ",", length);
+  return text_of(R"({"dtype":")", stored_name(tensor.dtype), R"(","shape":[)", lengths,
+                 R"(],"data_offsets":[)", tensor.offset, ",", tensor.offset + tensor.bytes(), "]}");
 }
 
 }  // namespace

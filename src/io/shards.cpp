@@ -49,12 +49,12 @@ std::map<std::string, std::set<std::string>> parse_index(const Source& index) {
 }
 
 std::string padded(std::size_t number) {
-  const std::string digits = concat(number);
+  const std::string digits = text_of(number);
   return std::string(number_digits - std::min(digits.size(), number_digits), '0') + digits;
 }
 
 std::string shard_name(std::string_view stem, std::size_t number, std::size_t count) {
-  return concat(stem, "-", padded(number), "-of-", padded(count), safetensors_suffix);
+  return text_of(stem, "-", padded(number), "-of-", padded(count), safetensors_suffix);
 }
 
 bool is_shard_name(std::string_view stem, std::string name) {
@@ -146,11 +146,11 @@ Head plan_index(const fs::path& index, const std::vector<PlannedFile>& files) {
                          total](const std::vector<std::string>& names) {
     std::string entries;
     for (const auto& [name, shard] : shard_of) {
-      entries += concat(entries.empty() ? "" : ",", "\n    ", json_string(subject, name), ": ",
-                        json_string(subject, names[shard]));
+      entries += text_of(entries.empty() ? "" : ",", "\n    ", json_string(subject, name), ": ",
+                         json_string(subject, names[shard]));
     }
-    return concat("{\n  \"metadata\": {\n    \"total_size\": ", total,
-                  "\n  },\n  \"weight_map\": {", entries, "\n  }\n}\n");
+    return text_of("{\n  \"metadata\": {\n    \"total_size\": ", total,
+                   "\n  },\n  \"weight_map\": {", entries, "\n  }\n}\n");
   };
   return {fs::absolute(index), describe(file_names), describe};
 }

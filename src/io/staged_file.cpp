@@ -112,7 +112,7 @@ void StagedFile::sync() {
 
 bool StagedFile::link_as(const fs::path& name) const {
   const std::string self =
-      temporary_.empty() ? concat("/proc/self/fd/", file_.number()) : temporary_.native();
+      temporary_.empty() ? text_of("/proc/self/fd/", file_.number()) : temporary_.native();
   return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
@@ -132,7 +132,7 @@ void StagedFile::commit() {
 std::string unique_name(std::string_view prefix) {
   std::uint64_t random = 0;
   if (getentropy(&random, sizeof random) != 0) fail_system("getentropy");
-  return concat(prefix, random);
+  return text_of(prefix, random);
 }
 
 void sync_folder(const fs::path& folder) {

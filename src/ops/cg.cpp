@@ -39,7 +39,7 @@ class ScaledOperator {
     const Tensor y = apply_(make_tensor(view_of(x), false));
     if (y.shape() != x.shape())
       fail("cg", name_, " must keep the shape ", x.shape(), ", but gave ", y.shape());
-    if (scale_ == 0) scale_ = magnitude(concat("the result of ", name_), y);
+    if (scale_ == 0) scale_ = magnitude(text_of("the result of ", name_), y);
     if (scale_ == 0) fail("cg", name_, " is not positive definite: it gave all zeros");
     return y * (1 / scale_);
   }

@@ -92,17 +92,17 @@ std::string to_string(const Tensor& tensor) {
   if (!tensor.defined()) return "Tensor(undefined)";
   const bool is_empty = tensor.size() == 0;
   const std::string values =
-      is_empty ? concat(opening, "[]") : Printer(engine::read(tensor)).text();
+      is_empty ? text_of(opening, "[]") : Printer(engine::read(tensor)).text();
 
-  std::string details = concat("dtype=", tensor.dtype());
+  std::string details = text_of("dtype=", tensor.dtype());
   if (is_empty || tensor.size() > max_shown)
-    details = concat("shape=", tensor.shape(), ", ", details);
+    details = text_of("shape=", tensor.shape(), ", ", details);
   if (tensor.requires_grad()) details += ", requires_grad=True";
 
   const std::size_t column = values.size() - (values.rfind('\n') + 1);
   const bool fits = column + details.size() + 3 <= line_width;
-  return concat(values, fits ? ", " : concat(",\n", std::string(opening.size(), ' ')), details,
-                ')');
+  return text_of(values, fits ? ", " : text_of(",\n", std::string(opening.size(), ' ')), details,
+                 ')');
 }
 
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {

@@ -96,7 +96,7 @@ QuantFormat quant_format_from_name(std::string_view name) {
   std::string known = "mxfp8, mxfp6";
   for (int i = 0; i < quant_format_count; ++i) {
     if (formats[i].name == name) return static_cast<QuantFormat>(i);
-    known += concat(", ", formats[i].name);
+    known += text_of(", ", formats[i].name);
   }
   fail("quantize", "there is no format '", name, "'; the formats are ", known);
 }

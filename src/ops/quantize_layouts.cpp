@@ -13,7 +13,9 @@ class WeightParts {
  public:
   WeightParts(const TensorFinder& find, const std::string& name) : find_(find), name_(name) {}
 
-  std::optional<Tensor> find(std::string_view suffix) const { return find_(concat(name_, suffix)); }
+  std::optional<Tensor> find(std::string_view suffix) const {
+    return find_(text_of(name_, suffix));
+  }
 
   Tensor get(std::string_view suffix) const {
     std::optional<Tensor> tensor = find(suffix);
@@ -31,7 +33,7 @@ class WeightParts {
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... cause) const {
-    fail(concat("quantised weight '", name_, "'"), cause...);
+    fail(text_of("quantised weight '", name_, "'"), cause...);
   }
 
  private:
@@ -43,7 +45,7 @@ QuantizedTensor read_own(const WeightParts& parts, const Tensor& like) {
   if (like.ndim() != 2) parts.refuse("its '_like' tensor has shape ", like.shape());
   for (int i = 0; i < quant_format_count; ++i) {
     const auto format = static_cast<QuantFormat>(i);
-    if (const auto data = parts.find(concat('_', info(format).name))) {
+    if (const auto data = parts.find(text_of('_', info(format).name))) {
       const double global_scale = parts.number(parts.get("_global_scale"));
       return {format, *data, parts.get("_scales"), global_scale, like.dtype(), like.shape(1)};
     }
@@ -66,7 +68,7 @@ QuantizedTensor read_gpt_oss(const WeightParts& parts, const Tensor& blocks) {
 }  // namespace
 
 std::map<std::string, Tensor> to_dict(const QuantizedTensor& x, const std::string& name) {
-  return {{concat(name, '_', info(x.format()).name), x.data()},
+  return {{text_of(name, '_', info(x.format()).name), x.data()},
           {name + "_scales", x.scales()},
           {name + "_global_scale", full({}, x.global_scale())},
           // It holds nothing, but records the values' dtype and the length of their rows.

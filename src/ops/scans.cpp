@@ -102,7 +102,7 @@ Tensor diff(const Tensor& x, std::int64_t n, std::int64_t axis,
   std::vector<Tensor> pieces{x};
   if (prepend) pieces.insert(pieces.begin(), as_end(*prepend, x, along));
   if (append) pieces.push_back(as_end(*append, x, along));
-  Tensor result = pieces.size() > 1 || n == 0 ? concat(pieces, std::int64_t{along}) : x;
+  Tensor result = pieces.size() > 1 || n == 0 ? concat(pieces, along) : x;
   if (n >= result.shape(along)) return copy(slice(result, along, {0, 0}));
   for (; n > 0; --n) {
     const auto difference = result.dtype() == DType::bool_ ? not_equal : subtract;

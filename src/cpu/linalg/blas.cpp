@@ -112,7 +112,7 @@ int fortran_int(std::int64_t value) {
 void* Routine::find(DType dtype) const {
   const int precision = (real_type(dtype) == DType::float64) + 2 * is_complex(dtype);
   if (addresses_[precision] == nullptr) {
-    const auto name = concat("sdcz"[precision], precision < 2 ? real_name_ : complex_name_, '_');
+    const auto name = text_of("sdcz"[precision], precision < 2 ? real_name_ : complex_name_, '_');
     addresses_[precision] = Library::get().symbol(name);
     if (addresses_[precision] == nullptr) fail<Error>("linalg", "OpenBLAS lacks ", name);
   }

@@ -79,7 +79,7 @@ Tensor times_batch(const Tensor& x, const Weights& w, int axis) {
     const Tensor part = slice(x, -2 - left, {i, i + 1});
     parts.push_back(times_batch(part, {w.all, w.first_row + i * step, w.transpose}, axis + 1));
   }
-  return concat(std::as_const(parts), std::int64_t{-2 - left});
+  return concat(parts, -2 - left);
 }
 
 }  // namespace
