@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "argand/runtime.hpp"
 #include "core/limits.hpp"
 
 namespace argand::cpu::fft {
@@ -50,6 +51,9 @@ class PlanCache {
   static constexpr std::size_t most_plans = 512;
 
   PlanCache() {
+    // Dropping a plan takes the allocator's lock, so a fork must take it after this one. Handlers
+    // run in the reverse of the order in which they were registered.
+    memory_stats();
     const auto unlock = [] { instance().mutex_.unlock(); };
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
