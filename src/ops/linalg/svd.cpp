@@ -60,7 +60,7 @@ Svd compute_svd(const Call& call, SvdVectors vectors) {
     // The QR step, which LAPACK would take too, is quicker here.
     const Tensor tall = m > n ? call.a : matrix_transpose(call.a);
     const auto [q, r] = qr(tall, vectors == SvdVectors::none ? QrMode::r : QrMode::reduced);
-    const Svd core =
+    Svd core =
         compute_svd({call.op, m > n ? r : matrix_transpose(r), Call::Takes::square}, vectors);
     if (vectors == SvdVectors::none) return core;
     if (m > n) return {matmul(q, core.u), core.s, core.vh};
