@@ -75,7 +75,9 @@ struct Folder {
     const std::int64_t half = (count + 15) / 16 * 8;
     const auto part = [stride](const T* from, std::int64_t length)
                           __attribute__((noinline)) { return tree<P>(from, length, stride); };
-    return Combine::of(part(in, half), part(in + half * stride, count - half));
+    // The first half first: the prefetcher follows rising addresses.
+    const P first = part(in, half);
+    return Combine::of(first, part(in + half * stride, count - half));
   }
 
   /// Reduces `Lanes` partial results, and the `count % Lanes` scalars at `rest`, to `Inner`
