@@ -51,7 +51,9 @@ class Reduction {
     }
     result_bytes_ = result_extents(tiling_.extents()).product() * itemsize(dtype_);
     results_ = tiling_.box_count() / tiling_.boxes_per_result();
-    const std::int64_t enough_tasks = tiling_.box_count() < 2 * grain ? 1 : 8 * num_threads();
+    // Segments cost a serial pass to join, so they are only for when results are few.
+    const bool shares_results = tiling_.box_count() >= 2 * grain && results_ < 2 * num_threads();
+    const std::int64_t enough_tasks = shares_results ? 8 * num_threads() : 0;
     for (;; segment_boxes_ *= 2) {
       segments_ = ceil_div(tiling_.boxes_per_result(), segment_boxes_);
       if (segments_ == 1 || results_ * segments_ < 2 * enough_tasks) break;
