@@ -53,7 +53,7 @@ Tensor view_as_real(const Tensor& x);
 /// The inverse of `view_as_real`.
 Tensor view_as_complex(const Tensor& x);
 /// The same bytes as another dtype. If the sizes differ, the last axis must be contiguous and
-/// changes length. No gradient flows through it.
+/// changes length. A gradient flows only between a complex dtype and its parts.
 Tensor view(const Tensor& x, DType dtype);
 
 }  // namespace argand

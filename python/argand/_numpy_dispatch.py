@@ -50,6 +50,8 @@ def array_function(
 
 
 def array_ufunc(tensor: Tensor, ufunc: Any, method: str, *args: Any, **kwargs: Any) -> Any:
+    if any(isinstance(out, Tensor) and out.requires_grad for out in kwargs.get("out", ())):
+        raise ValueError(f"numpy.{ufunc.__name__}: it cannot write to a tensor that has a gradient")
     reflected = REFLECTED_OPERATORS.get(ufunc.__name__)
     if reflected and method == "__call__" and not kwargs and args[0] is not tensor:
         return getattr(tensor, reflected)(args[0])

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "argand/cast.hpp"
+#include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
 #include "argand/reduce.hpp"
+#include "argand/views.hpp"
 #include "autograd/backward.hpp"
 #include "autograd/graph.hpp"
 #include "autograd/precision.hpp"
@@ -20,7 +22,16 @@ Tensors summarize(const Tensors& outputs) {
   for (const Tensor& output : outputs) {
     const DType dtype = is_inexact(output.dtype()) ? compute_type(output.dtype()) : DType::float64;
     const Tensor values = to_dtype(output.detach(), dtype);
-    summaries.insert(summaries.end(), {sum(values), sum(abs(values))});
+    // Weights that differ by position tell a permutation from the original.
+    Tensor weighted = values;
+    for (int axis = 0; axis < values.ndim(); ++axis) {
+      Shape along = Shape::filled(values.ndim() - axis, 1);
+      along[0] = values.shape(axis);
+      const Tensor positions =
+          reshape(arange(0, along[0], 1, real_type(dtype), values.device()), along);
+      weighted = weighted * (cos(positions * (2.4 + axis)) / 4 + 0.75);
+    }
+    summaries.insert(summaries.end(), {sum(weighted), sum(abs(values))});
   }
   return summaries;
 }

@@ -98,6 +98,14 @@ Tensor view(const Tensor& x, DType dtype) {
     fail("view", "this ", x.dtype(), " tensor does not start on a boundary of ", dtype,
          "; view a copy");
   }
+  if (x.requires_grad() && real_type(dtype) == real_type(x.dtype())) {
+    if (dtype == x.dtype()) return x;
+    // The parts keep their values, so a gradient has a meaning.
+    const Tensor parts = x.is_complex() ? view_as_real(x) : x;
+    if (!is_complex(dtype)) return reshape(parts, result.shape);
+    result.shape.push_back(2);
+    return view_as_complex(reshape(parts, result.shape));
+  }
   return make_tensor(std::move(result), x.is_writable());
 }
 
