@@ -21,11 +21,16 @@ class Check:
 
 
 CHECKS = defaultdict(list)
+NAMESPACES = ["fft", "linalg"]  # Besides the top level, those whose every function must be listed.
 
 
 def add(names, shapes, call=lambda f, *inputs: f(*inputs), kinds="C R"):
     for name in names.split():
         CHECKS[name].append(Check(shapes, call, kinds))
+
+
+def exempt(names, reason):
+    NO_DERIVATIVE[reason] = f"{NO_DERIVATIVE.get(reason, '')} {names}"
 
 
 def hermitian(a):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import argand as ag
-from array_calls import CALLS
 from layouts import random_array, scrambled
+from op_tables import CALLS
 
 NUMPY_DTYPES = list(ag.__array_namespace_info__().dtypes())
 NARROW_DTYPES = [dtype for dtype in ag.dtypes if dtype.name not in NUMPY_DTYPES]

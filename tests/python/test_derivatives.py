@@ -1,6 +1,7 @@
 """The first and second derivatives of every public function, and their values at hard points."""
 
 import functools
+import importlib
 import inspect
 import zlib
 
@@ -9,12 +10,13 @@ import numpy as np
 import pytest
 
 import argand as ag
-from derivative_table import CHECKS, METHODS, NO_DERIVATIVE
 from layouts import random_array
+from op_tables import CHECKS, METHODS, NAMESPACES, NO_DERIVATIVE
 
 
 def public_names():
-    for prefix, space in (("", ag), ("fft.", ag.fft), ("linalg.", ag.linalg)):
+    spaces = {f"{name}.": importlib.import_module(f"argand.{name}") for name in NAMESPACES}
+    for prefix, space in {"": ag, **spaces}.items():
         for name, value in vars(space).items():
             is_ours = str(getattr(value, "__module__", "")).startswith("argand")
             is_function = callable(value) and not inspect.isclass(value)
