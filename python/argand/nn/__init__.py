@@ -1,0 +1,7 @@
+"""Layers for real and complex networks, with PyTorch's names and signatures."""
+
+from argand.nn import functional as functional
+from argand.nn import init as init
+from argand.nn._containers import *
+from argand.nn._module import Module as Module
+from argand.nn._module import Parameter as Parameter

@@ -1,0 +1,126 @@
+"""Modules that only hold other modules or parameters."""
+
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from typing import Any, Generic, Self, TypeVar
+
+from argand._core import Tensor
+from argand.nn._module import Module, Parameter
+
+__all__ = ["ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"]
+
+Item = TypeVar("Item", bound=Module | Parameter)
+
+
+class _Container(Module, Generic[Item]):
+    _kind: type[Item]
+
+    def _put(self, name: str, item: Any) -> None:
+        if self._kind is Parameter and isinstance(item, Tensor) and not isinstance(item, Parameter):
+            item = Parameter(item)
+        self._register(name, item, self._kind)
+
+    def _items(self) -> list[Item]:
+        kind = self._kind
+        return [item for item in vars(self).values() if isinstance(item, kind)]
+
+    def __len__(self) -> int:
+        return len(self._items())
+
+
+class _List(_Container[Item]):
+    def __init__(self, items: Iterable[Item] | None = None) -> None:
+        self.extend(() if items is None else items)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items())
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if not isinstance(index, slice):
+            return self._items()[index]
+        part = type(self)()
+        part._renumber(self._items()[index])
+        return part
+
+    def __setitem__(self, index: int, item: Item) -> None:
+        self._put(self._own(self._kind)[index][0], item)
+
+    def __delitem__(self, index: int | slice) -> None:
+        items = self._items()
+        del items[index]
+        self._renumber(items)
+
+    def _renumber(self, items: list[Item]) -> None:
+        for name, _ in self._own(self._kind):
+            delattr(self, name)
+        self.extend(items)
+
+    def insert(self, index: int, item: Item) -> Self:
+        *items, last = self.append(item)._items()
+        items.insert(index, last)
+        self._renumber(items)
+        return self
+
+    def append(self, item: Item) -> Self:
+        return self.extend([item])
+
+    def extend(self, items: Iterable[Item]) -> Self:
+        for number, item in enumerate(list(items), len(self)):
+            self._put(str(number), item)
+        return self
+
+
+class _Dict(_Container[Item], MutableMapping[str, Item]):
+    __eq__ = Module.__eq__  # A module is equal only to itself, whatever it holds.
+    __hash__ = Module.__hash__
+
+    def __init__(
+        self, items: Mapping[str, Item] | Iterable[tuple[str, Item]] | None = None
+    ) -> None:
+        self.update(items or ())
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, _ in self._own(self._kind))
+
+    def __getitem__(self, name: str) -> Item:
+        item = vars(self).get(name)
+        if not isinstance(item, self._kind):
+            raise KeyError(name)
+        return item
+
+    def __setitem__(self, name: str, item: Item) -> None:
+        self._put(name, item)
+
+    def __delitem__(self, name: str) -> None:
+        del vars(self)[name]
+
+
+class ModuleList(_List[Module]):
+    _kind = Module
+
+
+class ParameterList(_List[Parameter]):
+    _kind = Parameter
+
+
+class ModuleDict(_Dict[Module]):
+    _kind = Module
+
+
+class ParameterDict(_Dict[Parameter]):
+    _kind = Parameter
+
+
+class Sequential(_List[Module]):
+    """Calls its modules in turn. Give them one by one, or in a dict to name them."""
+
+    _kind = Module
+
+    def __init__(self, *modules: Module | dict[str, Module]) -> None:
+        named = modules[0] if len(modules) == 1 else None
+        for name, module in named.items() if isinstance(named, dict) else enumerate(modules):
+            self._put(str(name), module)
+
+    def forward(self, input: Any) -> Any:
+        for module in self._items():
+            input = module(input)
+        return input
