@@ -14,3 +14,4 @@ from argand.autograd import *  # noqa: F403
 from argand.io import load as load
 from argand.io import open as open
 from argand.io import save as save
+from argand import nn as nn
