@@ -23,6 +23,7 @@
 #include "argand/matmul.hpp"
 #include "argand/matmul_quantized.hpp"
 #include "argand/nn_init.hpp"
+#include "argand/nn_state.hpp"
 #include "argand/numeric.hpp"
 #include "argand/quantize.hpp"
 #include "argand/random.hpp"
