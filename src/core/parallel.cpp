@@ -2,16 +2,17 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include "argand/runtime.hpp"
 #include "core/fail.hpp"
@@ -46,20 +47,56 @@ void await_change(const std::atomic<std::uint32_t>& word, std::uint32_t old) {
   word.wait(old);
 }
 
-/// Each thread starts on its own share of the chunks, which keeps its data in its cache from one op
-/// to the next, and then helps with the others. Nobody waits for a worker that has not turned up.
+/// The pieces of one thread's share that nobody has taken. It takes them from the front, and others
+/// from the back, so that the same data comes to the same cache from one op to the next.
+class alignas(64) Share {
+ public:
+  struct alignas(4) Pieces {
+    bool empty() const { return front == back; }
+
+    std::int16_t front;
+    std::int16_t back;
+  };
+
+  void reset(int pieces) {
+    left_.store({0, static_cast<std::int16_t>(pieces)}, std::memory_order_relaxed);
+  }
+  Pieces left() const { return left_.load(std::memory_order_relaxed); }
+
+  /// A third of what is left for the owner, and one piece for anyone else.
+  Pieces take(bool as_owner) {
+    for (Pieces all = left(); !all.empty();) {
+      const auto cut = static_cast<std::int16_t>(
+          as_owner ? all.front + (all.back - all.front + 2) / 3 : all.back - 1);
+      const Pieces front{all.front, cut};
+      const Pieces back{cut, all.back};
+      if (left_.compare_exchange_weak(all, as_owner ? back : front)) return as_owner ? front : back;
+    }
+    return {};
+  }
+
+  /// Gives an owner that is at work time to finish. Pulling its data to another core's cache, and
+  /// back for the next op, would take longer.
+  void await_owner() const {
+    if (left().front == 0 || left().empty()) return;
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(8);
+    while (!left().empty() && std::chrono::steady_clock::now() < deadline) relax();
+  }
+
+ private:
+  std::atomic<Pieces> left_;
+};
+
+/// Each thread does its own share, and then helps with the others. Nobody waits for a worker that
+/// has not turned up.
 class Pool {
  public:
   /// Returns false, having done nothing, if the pool is busy.
-  bool try_run(std::int64_t count, std::int64_t chunk, int threads, RangeFunction body) {
+  bool try_run(std::int64_t count, int threads, int pieces, RangeFunction body) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     start_workers(threads - 1);
-    job_ = {&body, count, chunk, threads};
-    const std::int64_t chunks = ceil_div(count, chunk);
-    for (int i = 0; i < threads; ++i) {
-      shares_[i].next.store(chunks * i / threads, std::memory_order_relaxed);
-      shares_[i].end = chunks * (i + 1) / threads;
-    }
+    for (int i = 0; i < threads; ++i) shares_[i].reset(pieces);
+    job_.emplace(Job{body, count, threads, pieces});
     attendance_.store(open, std::memory_order_release);
     ++job_number_;
     job_number_.notify_all();
@@ -76,14 +113,17 @@ class Pool {
 
  private:
   struct Job {
-    const RangeFunction* body;
+    /// The first item of a share's piece.
+    std::int64_t start(int share, int piece) const {
+      const std::int64_t all = std::int64_t{threads} * pieces;
+      const std::int64_t before = std::int64_t{share} * pieces + piece;
+      return count / all * before + count % all * before / all;
+    }
+
+    RangeFunction body;
     std::int64_t count;
-    std::int64_t chunk;
     int threads;
-  };
-  struct alignas(64) Share {
-    std::atomic<std::int64_t> next;
-    std::int64_t end;
+    int pieces;  ///< Of each share.
   };
   static constexpr std::uint32_t open = 1U << 31U;
 
@@ -107,22 +147,25 @@ class Pool {
   [[noreturn]] void serve(int index, std::uint32_t seen) {
     while (true) {
       await_change(job_number_, seen);
+      __builtin_prefetch(&shares_[index], 1);
       seen = job_number_;
       std::uint32_t present = attendance_;
       while (present >= open && !attendance_.compare_exchange_weak(present, present + 1)) {
       }
       if (present < open) continue;
-      if (index < job_.threads) work(index);
+      if (index < job_->threads) work(index);
       if (--attendance_ == 0) attendance_.notify_one();
     }
   }
 
   void work(int index) {
+    const Job job = *job_;
     try {
-      for (int i = 0; i < job_.threads; ++i) {
-        Share& share = shares_[(index + i) % job_.threads];
-        for (std::int64_t chunk = share.next++; chunk < share.end; chunk = share.next++) {
-          (*job_.body)(chunk* job_.chunk, std::min((chunk + 1) * job_.chunk, job_.count));
+      for (int i = 0; i < job.threads; ++i) {
+        const int share = (index + i) % job.threads;
+        if (i == 1) shares_[share].await_owner();
+        for (Share::Pieces taken; !(taken = shares_[share].take(i == 0)).empty();) {
+          job.body(job.start(share, taken.front), job.start(share, taken.back));
         }
       }
     } catch (...) {
@@ -133,13 +176,14 @@ class Pool {
 
   std::atomic<bool> busy_{false};
   int workers_ = 0;
-  std::vector<Share> shares_{max_threads};
+
   std::mutex error_mutex_;
   std::exception_ptr error_;
   alignas(64) std::atomic<std::uint32_t> job_number_{0};
   /// The number of workers inside the job, plus `open` while more may join.
   std::atomic<std::uint32_t> attendance_{0};
-  Job job_{};
+  std::optional<Job> job_;
+  std::array<Share, max_threads> shares_;
 };
 
 /// Never destroyed, since its workers never stop. A forked child has none and starts afresh.
@@ -178,17 +222,16 @@ void set_num_threads(int count) {
 }
 
 void parallel_for(std::int64_t count, std::int64_t grain, RangeFunction body) {
-  constexpr std::int64_t chunks_per_thread = 16;
+  constexpr std::int64_t most_pieces = 16;
   grain = std::max<std::int64_t>(grain, 1);
   if (count < 2 * grain) {
     if (count > 0) body(0, count);
     return;
   }
   const WithoutHostLock unlocked;
-  const std::int64_t threads = std::min<std::int64_t>(num_threads(), count / grain);
-  const std::int64_t chunks = threads * std::min(count / grain / threads, chunks_per_thread);
-  if (threads == 1 ||
-      !pool().try_run(count, ceil_div(count, chunks), static_cast<int>(threads), body)) {
+  const auto threads = static_cast<int>(std::min<std::int64_t>(num_threads(), count / grain));
+  const auto pieces = static_cast<int>(std::min(count / grain / threads, most_pieces));
+  if (threads == 1 || !pool().try_run(count, threads, pieces, body)) {
     body(0, count);
   }
 }
