@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "argand/nn_init.hpp"
+#include "argand/optim.hpp"
 #include "nn_arguments.hpp"
 
 // What python/argand/nn's parameters and modules are made of.
@@ -43,8 +44,8 @@ void bind_initialisers(nb::module_ module) {
            })
       .def(
           "default",
-          [](Weight weight, Generator& source, MaybeTensor bias) {
-            init::default_(weight, or_undefined(bias), source);
+          [](Weight weight, Generator& source, const TensorOrNone& bias) {
+            init::default_(weight, bias, source);
           },
           "weight"_a, "generator"_a, "bias"_a = nb::none());
 }
@@ -56,6 +57,10 @@ ARGAND_BINDINGS(module, tensor) {
   submodule(module, "nn");
   submodule(module, "_state")
       .def("hold", hold)
+      .def("require_leaf", optim::require_leaf)
+      .def("generator_state", nn::state_dict)
+      .def("load_generator",
+           nb::overload_cast<random::Generator&, const TensorMap&>(nn::load_state_dict))
       .def("with_precision", nn::with_precision)
       .def("load", [](const TensorMap& targets, const TensorMap& saved, bool strict) {
         nn::UnmatchedKeys keys = nn::load_state_dict(targets, saved, strict);

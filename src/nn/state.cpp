@@ -1,5 +1,6 @@
 #include "argand/autograd.hpp"
 #include "argand/cast.hpp"
+#include "argand/creation.hpp"
 #include "argand/nn_state.hpp"
 #include "core/fail.hpp"
 
@@ -45,6 +46,19 @@ UnmatchedKeys load_state_dict(const TensorMap& targets, const TensorMap& saved, 
     if (saved.contains(name)) assign(target, saved.at(name));
   }
   return keys;
+}
+
+TensorMap state_dict(const random::Generator& generator) {
+  const random::State state = generator.state();
+  return {{"seed", full({}, state.seed, DType::uint64)},
+          {"counter", full({}, state.counter, DType::uint64)}};
+}
+
+void load_state_dict(random::Generator& generator, const TensorMap& saved) {
+  const TensorMap state = state_dict(generator);
+  load_state_dict(state, saved);
+  generator.set_state(
+      {state.at("seed").item<std::uint64_t>(), state.at("counter").item<std::uint64_t>()});
 }
 
 DType with_precision(DType dtype, DType precision) {

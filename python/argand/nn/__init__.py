@@ -2,6 +2,7 @@
 
 from argand.nn import functional as functional
 from argand.nn import init as init
+from argand.nn import utils as utils
 from argand.nn._containers import *
 from argand.nn._module import Module as Module
 from argand.nn._module import Parameter as Parameter

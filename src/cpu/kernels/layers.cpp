@@ -1,0 +1,218 @@
+#include "cpu/kernels/lane_run.hpp"
+#include "cpu/layer_kernels.hpp"
+#include "math/exponential.hpp"
+#include "math/modulus.hpp"
+
+namespace argand::cpu::ARGAND_TARGET {
+namespace {
+
+using math::Complex;
+
+/// `value` at every position, with no detour through double precision.
+template <class T>
+ARGAND_INLINE RunLane<T> repeated(T value) {
+  return RunLane<T>(xsimd::batch<T>(value), xsimd::batch<T>(value));
+}
+
+template <class T>
+[[gnu::flatten]] T softmax(const T* x, T* y, std::int64_t count, bool logarithm) {
+  using R = RunLane<T>;
+  R peak = -math::infinity<R>();
+  for_each_stretch<T>(0, count,
+                      [&](auto at) { peak = greater_of(at.pad(at.load(x), peak), peak); });
+  const T greatest = xsimd::reduce_max(xsimd::max(peak.part[0], peak.part[1]));
+  peak = repeated(greatest);
+  const T sum = sum_across(sum_stretches<T>(count, [&](auto at) {
+    const R power = math::exp(at.pad(at.load(x) - peak, 0));
+    if (!logarithm) at.store(y, power);
+    return power;
+  }));
+  if (logarithm) {
+    const R offset = repeated<T>(sizeof(T) == 4 ? __builtin_logf(sum) : __builtin_log(sum));
+    for_each_stretch<T>(0, count, [&](auto at) { at.store(y, at.load(x) - peak - offset); });
+  } else {
+    const R factor = repeated(1 / sum);
+    for_each_stretch<T>(0, count, [&](auto at) { at.store(y, at.load(y) * factor); });
+  }
+  // NaN never wins a comparison above, but must not pass for a row of -infinity.
+  if (sum == sum) return greatest;
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (x[i] != x[i]) return x[i];
+  }
+  return greatest;
+}
+
+template <class T>
+[[gnu::flatten]] void softmax_gradient(const T* y, const T* g, T* dx, std::int64_t count,
+                                       bool logarithm) {
+  const RunLane<T> sum = repeated(sum_across(sum_stretches<T>(
+      count, [&](auto at) { return logarithm ? at.load(g) : at.load(g) * at.load(y); })));
+  for_each_stretch<T>(0, count, [&](auto at) {
+    at.store(
+        dx, logarithm ? at.load(g) - math::exp(at.load(y)) * sum : at.load(y) * (at.load(g) - sum));
+  });
+}
+
+template <class T>
+ARGAND_INLINE RunLane<T> alternating(RunLane<T> even, RunLane<T> odd) {
+  const RunLane<T> halves = lane_positions<T>() * 0.5;
+  return select(round_down(halves) == halves, even, odd);
+}
+
+template <class T>
+ARGAND_INLINE RunLane<T> means_in(const Standardization<T>& by) {
+  return alternating(repeated(by.even_mean), repeated(by.odd_mean));
+}
+
+/// From the sums at each position of the lane.
+template <class T>
+ARGAND_INLINE Standardization<T> means_of(RunLane<T> sums, std::int64_t count,
+                                          Centering centering) {
+  if (centering == Centering::none) return {};
+  const auto terms = static_cast<T>(count);
+  if (centering == Centering::real) return {sum_across(sums) / terms, sum_across(sums) / terms, 0};
+  return {sum_across(alternating<T>(sums, 0)) / (terms / 2),
+          sum_across(alternating<T>(0, sums)) / (terms / 2), 0};
+}
+
+template <class T>
+[[gnu::flatten]] T moments(const T* x, std::int64_t count, Centering centering,
+                           Standardization<T>& found) {
+  using R = RunLane<T>;
+  const std::int64_t summed = centering == Centering::none ? 0 : count;
+  found = means_of(sum_stretches<T>(summed, [&](auto at) { return at.load(x); }), count, centering);
+  const R mean = means_in(found);
+  return sum_across(
+      sum_stretches<T>(count, [&](auto at) { return math::abs2(at.load(x) - mean); }));
+}
+
+template <class T>
+[[gnu::flatten]] void standardize(const T* x, T* y, std::int64_t count,
+                                  const Standardization<T>& by, const T* weight, const T* bias,
+                                  T shift) {
+  using R = RunLane<T>;
+  const R mean = means_in(by), scale = repeated(by.scale), offset = repeated(shift);
+  for_each_stretch<T>(0, count, [&](auto at) {
+    at.store(y, mul_add(at.load(x) - mean, weight != nullptr ? scale * at.load(weight) : scale,
+                        bias != nullptr ? at.load(bias) : offset));
+  });
+}
+
+template <class T>
+[[gnu::flatten]] void standardize_gradient(const GradientRun<T>& given, std::int64_t count, T terms,
+                                           Centering centering, const Standardization<T>& by) {
+  using R = RunLane<T>;
+  const GradientRun<T> run = given;  // Stores cannot alias a copy.
+  const R mean = means_in(by), scale = repeated(by.scale);
+  const auto standard = [&](auto at) { return (at.load(run.x) - mean) * scale; };
+  const auto weighted = [&](auto at) {
+    return run.weight != nullptr ? at.load(run.g) * at.load(run.weight) : at.load(run.g);
+  };
+  const std::int64_t summed = centering == Centering::none ? 0 : count;
+  const R drift = means_in(means_of(sum_stretches<T>(summed, weighted), count, centering));
+  const R stretch = repeated(
+      sum_across(sum_stretches<T>(count, [&](auto at) { return weighted(at) * standard(at); })) /
+      terms);
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const R unit = standard(at), g = at.load(run.g);
+    at.store(run.dx, mul_add(-unit, stretch, weighted(at) - drift) * scale);
+    if (run.sums == nullptr) return;
+    at.store(run.sums, mul_add(g, unit, at.load(run.sums)));
+    at.store(run.sums + count, g + at.load(run.sums + count));
+  });
+}
+
+/// z's direction, which is 0 at 0, and its modulus before and after the bias.
+template <class R>
+struct Shifted {
+  ARGAND_INLINE Shifted(Complex<R> z, R bias)
+      : modulus(math::abs(z)),
+        divisor(select(modulus == 0, math::infinity<R>(), modulus)),
+        kept(greater_of(R(0), modulus + bias)),
+        unit{z.re / divisor, z.im / divisor} {}
+
+  R modulus, divisor, kept;
+  Complex<R> unit;
+};
+
+template <class T>
+[[gnu::flatten]] void modrelu(const T* z, const T* bias, bool shared, T* y, std::int64_t count) {
+  using R = RunLane<T>;
+  const R first_bias = repeated(*bias);
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const Shifted<R> s(at.load_complex(z), shared ? first_bias : at.load(bias));
+    at.store(y, Complex<R>{s.unit.re * s.kept, s.unit.im * s.kept});
+  });
+}
+
+template <class T>
+[[gnu::flatten]] void modrelu_gradient(const T* z, const T* g, const T* bias, bool shared, T* dz,
+                                       T* radial, std::int64_t count) {
+  using R = RunLane<T>;
+  const R first_bias = repeated(*bias);
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const R b = shared ? first_bias : at.load(bias);
+    const Shifted<R> s(at.load_complex(z), b);
+    const Complex<R> given = at.load_complex(g);
+    const Complex<R> turned = math::product_conj(given, s.unit);
+    const Complex<R> local{select(s.kept == 0, R(0), turned.re), turned.im * (s.kept / s.divisor)};
+    at.store(dz, select(b == 0, given, math::product(local, s.unit)));
+    at.store(radial, local.re);
+  });
+}
+
+/// k a + b.
+template <class R>
+ARGAND_INLINE R plus_scaled(R k, R a, R b) {
+  return mul_add(k, a, b);
+}
+template <class R>
+ARGAND_INLINE Complex<R> plus_scaled(R k, Complex<R> a, Complex<R> b) {
+  return {mul_add(k, a.re, b.re), mul_add(k, a.im, b.im)};
+}
+
+template <class T, bool is_complex>
+[[gnu::flatten]] void adam(const AdamFactors<T>& given, const T* gradient, T* parameter, T* mean,
+                           T* mean_square, std::int64_t count) {
+  using R = RunLane<T>;
+  const AdamFactors<T> f = given;  // Stores cannot alias a copy.
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const auto load = [&](const T* run) {
+      if constexpr (is_complex) {
+        return at.load_complex(run);
+      } else {
+        return at.load(run);
+      }
+    };
+    const auto p = load(parameter);
+    const auto g = f.coupled_decay == 0 ? load(gradient)
+                                        : plus_scaled(repeated(f.coupled_decay), p, load(gradient));
+    const auto m = plus_scaled(repeated(f.mean_gain), math::subtract(g, load(mean)), load(mean));
+    const R v = mul_add(repeated(f.square_gain), math::abs2(g),
+                        repeated(1 - f.square_gain) * at.load(mean_square));
+    const R pace =
+        repeated(-f.rate) / mul_add(square_root(v), repeated(f.root_scale), repeated(f.eps));
+    at.store(mean, m);
+    at.store(mean_square, v);
+    at.store(parameter, plus_scaled(pace, m, math::multiply(repeated(f.shrink), p)));
+  });
+}
+
+template <class T>
+RunKernels<T> run_kernels() {
+  return {softmax<T>,
+          softmax_gradient<T>,
+          moments<T>,
+          standardize<T>,
+          standardize_gradient<T>,
+          modrelu<T>,
+          modrelu_gradient<T>,
+          {adam<T, false>, adam<T, true>}};
+}
+
+}  // namespace
+
+RunKernels<float> run_kernels_float32() { return run_kernels<float>(); }
+RunKernels<double> run_kernels_float64() { return run_kernels<double>(); }
+
+}  // namespace argand::cpu::ARGAND_TARGET

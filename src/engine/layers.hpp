@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/view.hpp"
+#include "engine/lines.hpp"
+
+namespace argand::engine {
+
+struct Softmax {
+  bool logarithm = false;
+  /// A row that is all -infinity gives zeros and not NaN, as attention wants.
+  bool may_be_hidden = false;
+  /// If not 0, row r uses only its first r % causal_period + 1 values, and the rest give 0.
+  std::int64_t causal_period = 0;
+};
+
+/// An array of shape (samples, groups, channels, points), with statistics for each sample's group,
+/// and a weight and a bias for each group's channel.
+struct Groups {
+  std::int64_t samples;
+  std::int64_t groups;
+  std::int64_t channels;
+  std::int64_t points;
+  bool centers;  ///< Whether the mean is subtracted.
+};
+
+/// What `standardize` finds for each group: the mean, and 1 / sqrt(variance + eps).
+struct GroupStatistics {
+  const View& mean;
+  const View& scale;
+};
+
+/// With g the gradient plus `coupled_decay` times p, the means m and v move toward g and |g|^2 by
+/// their gains, and then p = shrink p - rate m / (sqrt(v) root_scale + eps).
+struct AdamStep {
+  double coupled_decay;
+  double mean_gain;
+  double square_gain;
+  double shrink;
+  double rate;
+  double root_scale;
+  double eps;
+};
+
+/// One-pass kernels for the hottest parts of a network. A device need not have them, since each
+/// caller can also compose its work from tensor ops.
+///
+/// Views are contiguous and not empty, and have one precision, single or double. A null pointer
+/// leaves its view out.
+class LayerKernels {
+ public:
+  virtual ~LayerKernels() = default;
+
+  /// Along real rows of `length` values.
+  virtual void softmax(const View& x, std::int64_t length, const Softmax& kind,
+                       const View& y) const = 0;
+  virtual void softmax_gradient(const View& y, const View& g, std::int64_t length, bool logarithm,
+                                const View& dx) const = 0;
+
+  /// y = (x - mean) scale weight + bias. Only a real `x` may have the last two. Returns false, with
+  /// the results unspecified, if a sum of squares is out of the range in which it is accurate.
+  virtual bool standardize(const View& x, const Groups& groups, double eps, const View* weight,
+                           const View* bias, const GroupStatistics& statistics,
+                           const View& y) const = 0;
+  /// With a weight, there must be one group and one point. `sums`, of shape (parts, 2, channels),
+  /// then gets the gradients of the weight and the bias from each of so many runs of samples.
+  virtual void standardize_gradient(const View& x, const View& g, const Groups& groups,
+                                    const View* weight, const GroupStatistics& statistics,
+                                    const View& dx, const View* sums) const = 0;
+
+  /// For a complex `z`, with a real bias for each position along the lines.
+  virtual void modrelu(const View& z, const Lines& lines, const View& bias,
+                       const View& y) const = 0;
+  /// `radial` gets each element's share of its bias's gradient.
+  virtual void modrelu_gradient(const View& z, const View& g, const Lines& lines, const View& bias,
+                                const View& dz, const View& radial) const = 0;
+
+  virtual void adam(const AdamStep& step, const View& gradient, const View& parameter,
+                    const View& mean, const View& mean_square) const = 0;
+};
+
+}  // namespace argand::engine

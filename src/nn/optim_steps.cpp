@@ -1,0 +1,133 @@
+#include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
+#include "argand/optim.hpp"
+#include "core/fail.hpp"
+#include "engine/access.hpp"
+#include "nn/layer_kernels.hpp"
+#include "nn/optim_common.hpp"
+#include "ops/composite.hpp"
+
+namespace argand::optim {
+namespace {
+
+/// A running mean in the state, of `dtype`. It starts at 0, and follows a parameter whose
+/// precision has changed.
+const Tensor& running_mean(std::string_view op, State& state, const std::string& name,
+                           const Tensor& parameter, DType dtype) {
+  Tensor& mean = state[name];
+  if (!mean.defined()) mean = zeros(parameter.shape(), dtype, parameter.device());
+  if (mean.shape() != parameter.shape() || mean.device() != parameter.device()) {
+    fail(op, "'", name, "' has shape ", mean.shape(), " on ", argand::name(mean.device()),
+         ", but its parameter ", parameter.shape(), " on ", argand::name(parameter.device()));
+  }
+  if (mean.dtype() != dtype || !mean.is_contiguous()) mean = astype(copy(mean), dtype);
+  return mean;
+}
+
+/// The direction to descend against, with the decay that is part of it.
+Tensor descent_gradient(const Tensor& parameter, bool maximize, double decay) {
+  Tensor g = widened(parameter.grad());
+  if (maximize) g = -g;
+  return decay == 0 ? g : g + decay * widened(parameter);
+}
+
+struct Moments {
+  Moments(const Tensor& p, State& state, bool amsgrad)
+      : mean(running_mean("Adam", state, "exp_avg", p, compute_type(p.dtype()))),
+        square(running_mean("Adam", state, "exp_avg_sq", p, real_type(mean.dtype()))),
+        peak(amsgrad ? running_mean("Adam", state, "max_exp_avg_sq", p, square.dtype())
+                     : Tensor()) {}
+
+  const Tensor& mean;
+  const Tensor& square;
+  Tensor peak;
+};
+
+void compose_adam(const Tensor& p, const Moments& moments, const engine::AdamStep& step,
+                  bool maximize) {
+  const Tensor g = descent_gradient(p, maximize, step.coupled_decay);
+  const Tensor m = moments.mean + step.mean_gain * (g - moments.mean);
+  Tensor v = (1 - step.square_gain) * moments.square + step.square_gain * abs2(g);
+  assign(moments.mean, m);
+  assign(moments.square, v);
+  if (moments.peak.defined()) assign(moments.peak, v = maximum(moments.peak, v));
+  assign(p, step.shrink * widened(p) - step.rate / (sqrt(v) * step.root_scale + step.eps) * m);
+}
+
+State counting_state() { return {{"step", zeros({}, DType::int64)}}; }
+
+}  // namespace
+
+void check(const SgdOptions& options) {
+  require_option("SGD", "lr", options.lr);
+  require_option("SGD", "momentum", options.momentum);
+  require_option("SGD", "dampening", options.dampening);
+  require_option("SGD", "weight_decay", options.weight_decay);
+  if (options.nesterov && (options.momentum == 0 || options.dampening != 0))
+    fail("SGD", "nesterov needs some momentum and no dampening");
+}
+
+void check(const AdamOptions& options) {
+  require_option("Adam", "lr", options.lr);
+  require_option("Adam", "each beta", options.beta1, 1);
+  require_option("Adam", "each beta", options.beta2, 1);
+  require_option("Adam", "eps", options.eps);
+  require_option("Adam", "weight_decay", options.weight_decay);
+}
+
+State initial_state(const Tensor& parameter, const SgdOptions& options) {
+  State state = counting_state();
+  if (options.momentum != 0)
+    running_mean("SGD", state, "momentum_buffer", parameter, compute_type(parameter.dtype()));
+  return state;
+}
+
+State initial_state(const Tensor& parameter, const AdamOptions& options) {
+  State state = counting_state();
+  const Moments made(parameter, state, options.amsgrad);
+  return state;
+}
+
+void step(const Tensor& parameter, State& state, const SgdOptions& options) {
+  if (!parameter.grad().defined()) return;
+  check(options);
+  if (state.empty()) state = initial_state(parameter, options);
+  const NoGrad no_grad;
+  const Fuse scope;
+  Tensor g = descent_gradient(parameter, options.maximize, options.weight_decay);
+  if (options.momentum != 0) {
+    const Tensor& buffer = running_mean("SGD", state, "momentum_buffer", parameter, g.dtype());
+    const bool damps = options.dampening != 0 && step_count("SGD", state) > 0;
+    const Tensor velocity = options.momentum * buffer + (damps ? (1 - options.dampening) * g : g);
+    assign(buffer, velocity);
+    g = options.nesterov ? g + options.momentum * velocity : velocity;
+  }
+  parameter -= options.lr * g;
+  ++step_count("SGD", state);
+}
+
+void step(const Tensor& parameter, State& state, const AdamOptions& options) {
+  const Tensor gradient = parameter.grad();
+  if (!gradient.defined()) return;
+  check(options);
+  if (state.empty()) state = initial_state(parameter, options);
+  const NoGrad no_grad;
+  const Moments moments(parameter, state, options.amsgrad);
+  const auto count = static_cast<double>(++step_count("Adam", state));
+  const bool decoupled = options.decoupled_weight_decay;
+  const engine::AdamStep step{.coupled_decay = decoupled ? 0 : options.weight_decay,
+                              .mean_gain = 1 - options.beta1,
+                              .square_gain = 1 - options.beta2,
+                              .shrink = decoupled ? 1 - options.lr * options.weight_decay : 1,
+                              .rate = options.lr / (1 - std::pow(options.beta1, count)),
+                              .root_scale = 1 / std::sqrt(1 - std::pow(options.beta2, count)),
+                              .eps = options.eps};
+  const engine::LayerKernels* kernels = nn::kernels_for(parameter);
+  if (kernels == nullptr || !parameter.is_contiguous() || options.amsgrad || options.maximize)
+    return fuse([&] { compose_adam(parameter, moments, step, options.maximize); });
+  const Tensor packed = dense(gradient, parameter.dtype());
+  kernels->adam(step, engine::read(packed), engine::write("Adam", parameter),
+                engine::write("Adam", moments.mean), engine::write("Adam", moments.square));
+}
+
+}  // namespace argand::optim
