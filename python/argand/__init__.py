@@ -15,3 +15,4 @@ from argand.io import load as load
 from argand.io import open as open
 from argand.io import save as save
 from argand import nn as nn
+from argand import optim as optim
