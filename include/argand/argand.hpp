@@ -25,6 +25,7 @@
 #include "argand/nn_init.hpp"
 #include "argand/nn_state.hpp"
 #include "argand/numeric.hpp"
+#include "argand/optim.hpp"
 #include "argand/quantize.hpp"
 #include "argand/random.hpp"
 #include "argand/reduce.hpp"
