@@ -19,9 +19,6 @@ struct ThreadPolicy {
 };
 
 /// The calling thread's.
-inline ThreadPolicy& thread_policy() {
-  static constinit thread_local ThreadPolicy policy;
-  return policy;
-}
+ThreadPolicy& thread_policy();
 
 }  // namespace argand
