@@ -25,6 +25,10 @@ Tensor solve(const Tensor& a, const Tensor& b);
 /// The same, reading one triangle of `a`, and not its diagonal if that is `unit_diagonal`.
 Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal = false);
 Tensor inv(const Tensor& x);
+/// The x of `tensordot(a, x, x.ndim()) == b`, once `axes` of `a` have moved to the end.
+Tensor tensorsolve(const Tensor& a, const Tensor& b, const std::optional<Axes>& axes = {});
+/// The inverse of `a` as a matrix whose rows are its first `row_axes` axes.
+Tensor tensorinv(const Tensor& a, std::int64_t row_axes = 2);
 Tensor det(const Tensor& x);
 
 struct Slogdet {
@@ -58,8 +62,9 @@ Tensor eigvals(const Tensor& x);
 struct Svd {
   Tensor u, s, vh;
 };
-Svd svd(const Tensor& x, bool full_matrices = true);
-Tensor svdvals(const Tensor& x);
+/// With `hermitian`, here and below, only the lower triangle is read, by the quicker `eigh`.
+Svd svd(const Tensor& x, bool full_matrices = true, bool hermitian = false);
+Tensor svdvals(const Tensor& x, bool hermitian = false);
 
 /// Singular values count as 0 unless they exceed both `atol` and `rtol` times the largest. Either
 /// may be a tensor that broadcasts to the batch. With neither, `rtol` is max(m, n) epsilon. A
@@ -72,9 +77,9 @@ struct Tolerance {
 /// The first `rank` singular triplets at most, and none that a given tolerance cuts. A batch keeps
 /// as many as any of its matrices needs, with zeros in `s` for those that need fewer.
 Svd truncated_svd(const Tensor& x, std::optional<std::int64_t> rank,
-                  const Tolerance& tolerance = {});
-Tensor matrix_rank(const Tensor& x, const Tolerance& tolerance = {});
-Tensor pinv(const Tensor& x, const Tolerance& tolerance = {});
+                  const Tolerance& tolerance = {}, bool hermitian = false);
+Tensor matrix_rank(const Tensor& x, const Tolerance& tolerance = {}, bool hermitian = false);
+Tensor pinv(const Tensor& x, const Tolerance& tolerance = {}, bool hermitian = false);
 
 struct Lstsq {
   Tensor solution;

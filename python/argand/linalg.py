@@ -64,21 +64,43 @@ def eig(x: Tensor, /) -> EigResult:
     return EigResult(*_linalg._eig(x))
 
 
+@overload
 def svd(
     x: Tensor,
     /,
     full_matrices: bool = True,
+    compute_uv: Literal[True] = True,
+    hermitian: bool = False,
     *,
     rank: int | None = None,
     rtol: float | Tensor | None = None,
     atol: float | Tensor | None = None,
-) -> SVDResult:
+) -> SVDResult: ...
+@overload
+def svd(
+    x: Tensor, /, full_matrices: bool = True, *, compute_uv: Literal[False], hermitian: bool = False
+) -> Tensor: ...
+def svd(
+    x: Tensor,
+    /,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    hermitian: bool = False,
+    *,
+    rank: int | None = None,
+    rtol: float | Tensor | None = None,
+    atol: float | Tensor | None = None,
+) -> SVDResult | Tensor:
     """`x == U * S[..., None, :] @ Vh` in the reduced form, with S descending.
 
     With `rank`, `rtol` or `atol`, it keeps at most `rank` values, each above `atol` and above
-    `rtol` times the largest, and only their vectors.
+    `rtol` times the largest, and only their vectors. Without `compute_uv` it gives S alone.
+    With `hermitian` it reads the lower triangle.
     """
-    return SVDResult(*_linalg._svd(x, full_matrices, rank, rtol, atol))
+    if not compute_uv and rank is None and rtol is None and atol is None:
+        return _linalg.svdvals(x, hermitian=bool(hermitian))
+    result = SVDResult(*_linalg._svd(x, bool(full_matrices), bool(hermitian), rank, rtol, atol))
+    return result if compute_uv else result.S
 
 
 def lstsq(a: Tensor, b: Tensor, /, rcond: float | Tensor | None = None) -> LstsqResult:

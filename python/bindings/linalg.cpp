@@ -33,9 +33,26 @@ class Tolerances {
   Tensor relative_, absolute_;
 };
 
+/// An option that NumPy also has an older name for.
+nb::handle either(std::string_view op, std::string_view names, nb::handle first,
+                  nb::handle second) {
+  if (!first.is_none() && !second.is_none()) fail(op, "give ", names, ", not both");
+  return first.is_none() ? second : first;
+}
+
+Tensor pinv_of(In x, nb::handle rcond, bool hermitian, nb::handle rtol, nb::handle atol) {
+  return pinv(x, Tolerances(either("pinv", "rcond or rtol", rcond, rtol), atol).value, hermitian);
+}
+
+Tensor matrix_rank_of(In x, nb::handle tol, bool hermitian, nb::handle rtol, nb::handle atol) {
+  const Tolerances tolerances(rtol, either("matrix_rank", "tol or atol", tol, atol));
+  return matrix_rank(x, tolerances.value, hermitian);
+}
+
 bool is_upper(std::string_view op, std::string_view uplo) {
-  if (uplo != "L" && uplo != "U") fail(op, "UPLO must be 'L' or 'U', not '", uplo, "'");
-  return uplo == "U";
+  if (uplo == "U" || uplo == "u") return true;
+  if (uplo != "L" && uplo != "l") fail(op, "UPLO must be 'L' or 'U', not '", uplo, "'");
+  return false;
 }
 
 MatrixNorm matrix_order(std::string_view op, nb::handle ord, MatrixNorm otherwise) {
@@ -80,11 +97,11 @@ auto qr_of(In x, std::string_view mode) {
   return tuple_of(q, r);
 }
 
-auto svd_of(In x, bool full_matrices, std::optional<std::int64_t> rank, nb::handle rtol,
-            nb::handle atol) {
+auto svd_of(In x, bool full_matrices, bool hermitian, std::optional<std::int64_t> rank,
+            nb::handle rtol, nb::handle atol) {
   const auto [u, s, vh] = rank || !rtol.is_none() || !atol.is_none()
-                              ? truncated_svd(x, rank, Tolerances(rtol, atol).value)
-                              : svd(x, full_matrices);
+                              ? truncated_svd(x, rank, Tolerances(rtol, atol).value, hermitian)
+                              : svd(x, full_matrices, hermitian);
   return tuple_of(u, s, vh);
 }
 
@@ -114,21 +131,21 @@ ARGAND_BINDINGS(module, tensor) {
   unary("inv", inv, "The inverse.");
   unary("det", det, "The determinant.");
   unary("eigvals", eigvals, "The eigenvalues of a square matrix, as complex numbers.");
-  unary("svdvals", svdvals, "The singular values, descending.");
   unary("expm", expm, "The matrix exponential.");
   unary("matrix_transpose", matrix_transpose, "A view with the last two axes swapped.");
 
-  const auto with_tolerance = [&](const char* name, Tensor (*function)(In, const Tolerance&),
-                                  const char* doc) {
-    scope.def(
-        name,
-        [function](In x, nb::handle rtol, nb::handle atol) {
-          return function(x, Tolerances(rtol, atol).value);
-        },
-        "x"_a, nb::kw_only(), "rtol"_a = nb::none(), "atol"_a = nb::none(), doc);
-  };
-  with_tolerance("pinv", pinv, "The pseudoinverse, from the singular values above the tolerance.");
-  with_tolerance("matrix_rank", matrix_rank, "How many singular values are above the tolerance.");
+  const auto hermitian = "hermitian"_a = false;
+  const auto rtol = "rtol"_a = nb::none(), atol = "atol"_a = nb::none();
+  scope
+      .def("svdvals", &svdvals, "x"_a, nb::kw_only(), hermitian, "The singular values, descending.")
+      .def("pinv", pinv_of, "x"_a, "rcond"_a = nb::none(), hermitian, nb::kw_only(), rtol, atol,
+           "The pseudoinverse, from the singular values above the tolerance. `rcond` is `rtol`.")
+      .def("matrix_rank", matrix_rank_of, "x"_a, "tol"_a = nb::none(), hermitian, nb::kw_only(),
+           rtol, atol, "How many singular values are above the tolerance. `tol` is `atol`.")
+      .def("tensorsolve", &tensorsolve, "a"_a, "b"_a, "axes"_a = nb::none(),
+           "The x of tensordot(a, x, x.ndim) == b, once `axes` of a have moved to the end.")
+      .def("tensorinv", &tensorinv, "a"_a, "ind"_a = 2,
+           "The inverse of a as a matrix whose rows are its first `ind` axes.");
 
   const auto keepdims = "keepdims"_a = false;
   const auto offset = "offset"_a = 0;
@@ -178,8 +195,8 @@ ARGAND_BINDINGS(module, tensor) {
       .def("_eigh",
            [](In x, std::string_view uplo) { return pair_of(eigh(x, is_upper("eigh", uplo))); })
       .def("_eig", [](In x) { return pair_of(eig(x)); })
-      .def("_svd", svd_of, "x"_a, "full_matrices"_a, "rank"_a.none(), "rtol"_a.none(),
-           "atol"_a.none())
+      .def("_svd", svd_of, "x"_a, "full_matrices"_a, "hermitian"_a, "rank"_a.none(),
+           "rtol"_a.none(), "atol"_a.none())
       .def("_lstsq", lstsq_of, "a"_a, "b"_a, "rcond"_a.none());
 
   module

@@ -30,7 +30,8 @@ class Factorisation {
                                    const View& x) const = 0;
   /// With `log_modulus`, `value` takes only the sign.
   virtual void determinant(const View& a, const View& value, const View* log_modulus) const = 0;
-  /// Reads the lower triangle. `l` may also be column-major. Fails if `a` is not positive definite.
+  /// Reads the lower triangle. `l` may also be column-major. Fails where a pivot is negative, or as
+  /// `solve` does.
   virtual Failure cholesky(const View& a, const View& l) const = 0;
   /// The outputs' shapes tell the reduced form from the complete one, here and in `svd`.
   virtual void qr(const View& a, const View* q, const View& r) const = 0;

@@ -312,6 +312,41 @@ def test_the_rest_of_the_standard(rng):
     np.testing.assert_allclose(ag.trace(a), np.trace(a))
 
 
+@pytest.mark.parametrize("n", [5, 20])
+def test_numpys_spellings(rng, n):
+    q = np.linalg.qr(random_array(rng, (2, n, n), "complex128")).Q
+    a = q * np.r_[0, 0.1, -2, np.linspace(1, 3, n - 3)] @ adjoint(q)
+    t = random_array(rng, (2, 3, 6), "complex128")
+    for name, args, options in [
+        ("svd", (a,), {"compute_uv": False}),
+        ("svd", (np.tril(a), 0, 0, 1), {}),
+        ("pinv", (a,), {"rcond": 0.1}),
+        ("pinv", (np.tril(a), 0.1, True), {}),
+        ("matrix_rank", (a,), {"tol": 0.2}),
+        ("matrix_rank", (np.tril(a),), {"hermitian": True}),
+        ("eigvalsh", (np.triu(a), "u"), {}),
+        ("tensorinv", (t,), {}),
+        ("tensorinv", (t.T,), {"ind": 1}),
+        ("tensorsolve", (t, t[..., 0].real), {}),
+        ("tensorsolve", (t, t[0, 0]), {"axes": (1, 0)}),
+    ]:
+        expected = getattr(np.linalg, name)(*args, **options)
+        assert_close(getattr(la, name)(*args, **options), expected, "float64", 1000)
+    u, s, vh = map(wide, la.svd(np.tril(a), hermitian=True))
+    assert_close(u * s[:, None] @ vh, a, "float64")
+    assert_orthonormal(vh, "float64")
+    assert not set(np.linalg.__all__) - set(dir(la))
+    for message, call in [
+        ("not both", lambda: la.pinv(a, 0.1, rtol=0.1)),
+        ("square", lambda: la.pinv(t, hermitian=True)),
+        ("square", lambda: la.tensorinv(t, 1)),
+        ("1 to 3 axes", lambda: la.tensorinv(t, 4)),
+        ("as many equations", lambda: la.tensorsolve(t, t[0, 0])),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
+
+
 def parts_of(result):
     return list(result) if isinstance(result, tuple) else [result]
 

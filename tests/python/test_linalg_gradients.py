@@ -81,6 +81,8 @@ CASES = {
         lambda a, b: la.pinv(a @ b, rtol=1e-9),
         [[(3, 1), (1, 2)], [(2, 1), (1, 3)]],
     ),
+    "hermitian pinv": (lambda x: la.pinv(x, hermitian=True), [[SQUARE]]),
+    "hermitian svd": (lambda x: svd_parts(x, hermitian=True), [[SQUARE]]),
     "pinv with a cut": (lambda x: la.pinv(x, rtol=0.95), ANY),
     "lstsq": (lambda a, b: la.lstsq(a, b)[:2], [[TALL, (4,)], [WIDE, (2, 2)]]),
     "expm": (lambda x: la.expm(x * ag.asarray([[[0.1]], [[4.0]]]) - 4 * ag.eye(3)), [[SQUARE]]),
@@ -181,16 +183,70 @@ def test_a_loss_that_depends_on_a_phase_is_an_error(vectors, scale):
     assert np.isfinite(gradient(lambda x: ag.sum(ag.abs(vectors(x))) * scale, a)).all()
 
 
+@pytest.mark.parametrize(
+    "vectors", [lambda a: la.svd(a).U, lambda a: la.eigh(a)[1], lambda a: la.eig(a)[1]]
+)
+@pytest.mark.parametrize("n", [3, 100])
+def test_a_slight_dependence_on_a_phase_is_told_from_rounding(vectors, n):
+    a, weights = random_array(np.random.default_rng(0), (2, n, n), "complex64")
+
+    def loss(x, slight):
+        v = vectors(x)
+        gauged = v * ag.conj(ag.sign(v[0])) * weights
+        return ag.sum(ag.abs2(v) + slight * ag.imag(v * ag.conj(v.detach()))) + (
+            0 if slight else ag.sum(ag.real(gauged))
+        )
+
+    with pytest.raises(la.LinAlgError, match="phase"):
+        gradient(lambda x: loss(x, 2e-4), a)
+    x = ag.asarray(a)
+    assert np.isfinite(ag.hvp(lambda x: loss(x, 0), (x,), (ag.asarray(weights),))[0]).all()
+
+
 @pytest.mark.parametrize("basis", [lambda a: la.svd(a).U, lambda a: la.qr(a, "complete").Q])
 def test_a_loss_that_depends_on_a_completion_is_an_error(basis):
     with pytest.raises(la.LinAlgError, match="complete a basis"):
         gradient(lambda x: ag.sum(basis(x)), np.eye(4, 2) * [1, 2])
 
 
-def test_det_of_a_singular_matrix():
-    for a in [np.array([[1, 2j], [2, 4j]]), np.arange(1, 10).reshape(3, 3) / 10]:
-        assert ag.gradcheck(la.det, ag.asarray(a), order=1)
-    assert not gradient(la.det, np.zeros((3, 3))).any()
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("small", [[0], [1e-13], [0, 0], [1e-14, 1e-12], [0, 0, 0], [0] * 4])
+def test_det_of_a_singular_matrix(dtype, small):
+    u, v = np.linalg.qr(random_array(np.random.default_rng(0), (2, 4, 4), dtype)).Q
+    s = np.r_[np.full(4 - len(small), 2), small]
+    for a in [u * s @ v, np.diag(s).astype(dtype), np.stack([u, u * s])]:
+        assert ag.gradcheck(la.det, ag.asarray(a))
+
+
+def test_det_refuses_a_third_derivative_at_a_singular_matrix():
+    def third(shift):
+        return ag.grad(ag.grad(ag.grad(lambda t: la.det(t * ag.eye(3) + shift))))(0.0)
+
+    assert third(ag.eye(3)).item() == pytest.approx(6)
+    with pytest.raises(Exception, match="singular matrix"):
+        third(ag.ones((3, 3)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("n", [2, 3])
+def test_defective_eigenvalues_have_no_gradient(dtype, n):
+    def power_sum(a):
+        return ag.sum(ag.real(la.eigvals(a) ** 2))
+
+    q = np.linalg.qr(random_array(np.random.default_rng(0), (n, n), dtype)).Q
+    jordan = (np.eye(n) + np.eye(n, k=1)).astype(dtype)
+    for a in [jordan, q @ jordan @ q.conj().T, q @ np.triu(jordan, 1) @ q.conj().T]:
+        assert np.isnan(gradient(power_sum, a)).any()
+    skewed = np.diag(np.arange(n)) + 1e6 * np.eye(n, k=n - 1)
+    for a in [np.eye(n, dtype=dtype), skewed.astype(dtype)]:
+        np.testing.assert_allclose(gradient(power_sum, a), 2 * a.T, rtol=1e-5, atol=1e-5)
+
+
+def test_a_simple_eigenvalue_beside_defective_ones():
+    a = np.array([[1.0, 1, 0], [0, 1, 0], [0, 0, 5]])
+    result = gradient(lambda x: ag.max(ag.real(la.eigvals(x))), a)
+    np.testing.assert_allclose(result, np.diag([0, 0, 1]), atol=1e-15)
+    assert np.isnan(gradient(lambda x: ag.sum(ag.abs2(la.eig(x)[1][:, 2] + 0)), a)).any()
 
 
 @pytest.mark.parametrize("order", [2, 1, 3, 0.5, np.inf])

@@ -102,7 +102,7 @@ Session::Session(Threads threads) : threads_(num_threads() > 1 ? threads : Threa
   Library::get().enter(threads_);
 }
 
-Session::~Session() noexcept(false) { Library::get().leave(threads_); }
+Session::~Session() { Library::get().leave(threads_); }
 
 int fortran_int(std::int64_t value) {
   if (value > INT_MAX) fail("linalg", "a size of ", value, " is beyond OpenBLAS's 32-bit integers");

@@ -30,7 +30,7 @@ class Session {
   explicit Session(Threads threads = Threads::caller);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session() noexcept(false);
+  ~Session();
 
  private:
   WithoutHostLock unlocked_;

@@ -34,6 +34,46 @@ double magnitude(DType dtype, const std::byte* element) {
   return std::abs(z.real()) + std::abs(z.imag());
 }
 
+double noise_ratio(DType dtype) {
+  return pivot_noise * (real_type(dtype) == DType::float32 ? FLT_EPSILON : DBL_EPSILON);
+}
+
+SafeRange safe_range(DType dtype) {
+  return real_type(dtype) == DType::float32 ? safe_singles : safe_doubles;
+}
+
+bool has_extreme_row(DType dtype, const Stack& a, double largest) {
+  const SafeRange safe = safe_range(dtype);
+  const double least = std::max(safe.least, largest * safe.spread);
+  for (std::int64_t i = 0; i < a.rows; ++i) {
+    // The search starts at the diagonal, where it nearly always ends.
+    double row = 0;
+    for (std::int64_t j = i; j < i + a.rows && row < least; ++j) {
+      row = std::max(row, magnitude(dtype, a.at(i, j < a.rows ? j : j - a.rows)));
+    }
+    if (row > 0 && row < least) return true;
+  }
+  return largest > safe.most;
+}
+
+/// OpenBLAS multiplies by reciprocals, which must be in range too.
+bool has_extreme_diagonal(DType dtype, const Stack& a) {
+  const SafeRange safe = safe_range(dtype);
+  for (std::int64_t k = 0; k < a.rows; ++k) {
+    const double size = magnitude(dtype, a.at(k, k));
+    if (size != 0 && !(size >= safe.least && size <= safe.most)) return true;
+  }
+  return false;
+}
+
+bool is_finite_row(DType dtype, const Stack& x, std::int64_t i) {
+  return std::isfinite(largest_part(dtype, blas::Matrix(x.row_range(i, 1).transposed(), dtype)));
+}
+
+Stop verdict(bool is_singular, bool is_extreme) {
+  return {is_singular || is_extreme ? 0 : 1, is_singular, is_extreme};
+}
+
 /// P a = L U
 class Lu {
  public:
@@ -50,13 +90,15 @@ class Lu {
         [this](Columns panel, Columns target) { update(panel, target); });
     run_tasks((n_ - 1) / width,
               [&](std::int64_t i) { exchange_rows({i * width, width}, (i + 1) * width, n_); });
+    is_extreme_ = has_extreme_row(dtype, a, largest_) || has_extreme_diagonal(dtype, lu_) ||
+                  has_skipped_pivot();
   }
 
   bool is_finite() const { return std::isfinite(largest_); }
+  bool is_extreme() const { return is_extreme_; }
 
   bool has_noise_pivot() const {
-    const double noise =
-        pivot_noise * (real_type(dtype_) == DType::float32 ? FLT_EPSILON : DBL_EPSILON);
+    const double noise = noise_ratio(dtype_);
     for (std::int64_t k = 0; k < n_; ++k) {
       const double pivot = magnitude(dtype_, lu_.at(k, k));
       if (pivot > noise * largest_ * static_cast<double>(4 * k)) continue;
@@ -105,6 +147,15 @@ class Lu {
   }
 
  private:
+  /// OpenBLAS leaves a subnormal pivot where it found it, which may be under a 0.
+  bool has_skipped_pivot() const {
+    for (std::int64_t k = 0; k < n_; ++k) {
+      if (magnitude(dtype_, lu_.at(k, k)) != 0) continue;
+      if (largest_part(dtype_, lu_.block(k, k, n_ - k, 1)) != 0) return true;
+    }
+    return false;
+  }
+
   void factor(Columns panel) {
     static const blas::Routine getrf("getrf");
     int info = 0;
@@ -151,41 +202,45 @@ class Lu {
   blas::Matrix lu_;
   std::vector<int> exchanges_;  ///< At step k, the pivot's row, counted from 1.
   double largest_;
+  bool is_extreme_ = false;
 };
 
 }  // namespace
 
-bool solve(DType dtype, const Stack& a, const Stack& b, const Stack& x) {
+Stop solve(DType dtype, const Stack& a, const Stack& b, const Stack& x) {
   const Lu lu(dtype, a);
   if (!lu.is_finite()) {
     fill_matrix(dtype, x, NAN);
-    return true;
+    return verdict(false, false);
   }
-  if (lu.has_noise_pivot()) return false;
+  if (lu.has_noise_pivot()) return verdict(true, lu.is_extreme());
   b.data != nullptr ? lu.solve(b, x) : lu.invert(x);
-  return true;
+  // Whatever overflows in a substitution reaches the row that it ends with.
+  return verdict(false, lu.is_extreme() || !is_finite_row(dtype, x, 0));
 }
 
-bool solve_triangular(DType dtype, const Stack& a, engine::Triangle triangle, const Stack& b,
+Stop solve_triangular(DType dtype, const Stack& a, engine::Triangle triangle, const Stack& b,
                       const Stack& x) {
   for (std::int64_t k = 0; k < a.rows && !triangle.unit_diagonal; ++k) {
     const complex128 z = load_element(dtype, a.at(k, k));
-    if (z == 0.0) return false;
+    if (z == 0.0) return verdict(true, false);
     if (std::isfinite(z.real()) && std::isfinite(z.imag())) continue;
     fill_matrix(dtype, x, NAN);
-    return true;
+    return verdict(false, false);
   }
   for_column_blocks(x.rows, x.columns, 1, [&](Columns block) {
     const Stack part = x.column_range(block.first, block.count);
     copy_matrix(part, b.column_range(block.first, block.count), itemsize(dtype));
     blas::solve_triangular(dtype, {a}, triangle, part);
   });
-  return true;
+  return verdict(false, (!triangle.unit_diagonal && has_extreme_diagonal(dtype, a)) ||
+                            !is_finite_row(dtype, x, triangle.upper ? 0 : x.rows - 1));
 }
 
-void pivots(DType dtype, const Stack& a, const Stack& pivots) {
+Stop pivots(DType dtype, const Stack& a, const Stack& pivots) {
   const Lu lu(dtype, a);
   lu.is_finite() ? lu.write_pivots(pivots) : fill_matrix(dtype, pivots, NAN);
+  return verdict(false, lu.is_extreme());
 }
 
 bool cholesky(DType dtype, const Stack& a, const Stack& l) {
@@ -220,6 +275,10 @@ bool cholesky(DType dtype, const Stack& a, const Stack& l) {
                    below(target, target));
   };
   factor_by_panels(n, n, panel_width(n), factor, update);
+  for (std::int64_t k = 0; k < n && is_definite; ++k) {
+    const double pivot = std::norm(load_element(dtype, l.at(k, k)));
+    is_definite = pivot > noise_ratio(dtype) * (load_element(dtype, a.at(k, k)).real() - pivot);
+  }
   return is_definite;
 }
 

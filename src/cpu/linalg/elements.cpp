@@ -45,6 +45,10 @@ void store_element(DType dtype, std::byte* element, complex128 value) {
   if (dtype == DType::complex128) *reinterpret_cast<complex128*>(element) = value;
 }
 
+complex128 shifted(complex128 z, int exponent) {
+  return {std::ldexp(z.real(), exponent), std::ldexp(z.imag(), exponent)};
+}
+
 double largest_part(DType dtype, const Stack& matrix) {
   const auto largest_of = ARGAND_DISPATCH(find_factor_kernels)(dtype).largest_part;
   const Stack lines = by_rows(dtype, matrix);

@@ -13,6 +13,8 @@ namespace argand::cpu {
 complex128 load_element(DType dtype, const std::byte* element);
 /// A real dtype takes the real part.
 void store_element(DType dtype, std::byte* element, complex128 value);
+/// z times 2^exponent.
+complex128 shifted(complex128 z, int exponent);
 
 // The matrices below are row- or column-major.
 

@@ -12,17 +12,34 @@ namespace argand::cpu {
 /// A pivot is rounding error if it is within this many epsilon of the terms that it came from.
 inline constexpr int pivot_noise = 4;
 
+/// The sizes at which elimination loses nothing to overflow or underflow.
+struct SafeRange {
+  double least;   ///< Of a pivot, or of the largest element of a row.
+  double most;    ///< Of an element.
+  double spread;  ///< The least ratio between the largest elements of two rows.
+};
+inline constexpr SafeRange safe_singles{0x1p-100, 0x1p110, 0x1p-50};
+inline constexpr SafeRange safe_doubles{0x1p-960, 0x1p980, 0x1p-480};
+
+/// An elimination stops after the first matrix that is singular or extreme, or both.
+struct Stop {
+  std::int64_t index;  ///< Of that matrix, or else the count of matrices.
+  bool is_singular = false;
+  /// It left the `SafeRange` or its solution overflowed, so it is to be scaled and tried again.
+  bool is_extreme = false;
+};
+
 inline constexpr int tridiagonal_limit = 192;
 
 /// Factorisations of `count` matrices of up to `lane_matrix_limit` rows, one in each SIMD lane.
-/// They do what `engine::Factorisation` says, and return the first matrix that failed, or `count`.
-/// A stack that is not wanted has null data.
+/// They do what `engine::Factorisation` says, and an integer result is the first matrix that
+/// failed, or `count`. A stack that is not wanted has null data.
 struct FactorKernels {
-  std::int64_t (*solve)(const Stack& a, const Stack& b, const Stack& x, std::int64_t count);
-  std::int64_t (*solve_triangular)(const Stack& a, bool upper, bool unit_diagonal, const Stack& b,
-                                   const Stack& x, std::int64_t count);
+  Stop (*solve)(const Stack& a, const Stack& b, const Stack& x, std::int64_t count);
+  Stop (*solve_triangular)(const Stack& a, bool upper, bool unit_diagonal, const Stack& b,
+                           const Stack& x, std::int64_t count);
   /// Writes for each matrix a row of numbers whose product is its determinant.
-  void (*pivots)(const Stack& a, const Stack& pivots, std::int64_t count);
+  Stop (*pivots)(const Stack& a, const Stack& pivots, std::int64_t count);
   std::int64_t (*cholesky)(const Stack& a, const Stack& l, std::int64_t count);
   std::int64_t (*eigh)(const Stack& a, const Stack& values, const Stack& vectors,
                        std::int64_t count);

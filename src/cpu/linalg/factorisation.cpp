@@ -6,6 +6,7 @@
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/dense.hpp"
 #include "cpu/linalg/elements.hpp"
+#include "cpu/linalg/equilibrated.hpp"
 #include "cpu/linalg/factor_kernels.hpp"
 #include "engine/backend.hpp"
 
@@ -32,6 +33,11 @@ std::int64_t lane_cost(const View& a, std::int64_t passes, std::int64_t columns 
   return 8 + n * n * (passes * n + columns) * itemsize(a.dtype) / 32;
 }
 
+Stacks from(const Stacks& stacks, std::int64_t index) {
+  return {stacks[0].from(index), stacks[1].from(index), stacks[2].from(index),
+          stacks[3].from(index)};
+}
+
 /// A batch shares its matrices among the threads, and a few large ones share the work on each.
 /// LAPACK's drivers meet at every column, so they are lent the pool only for sides from
 /// `pooled_side` on.
@@ -44,17 +50,64 @@ Failure for_each_matrix(const Batch& batch, FunctionRef<bool(const Stacks&)> rou
   const blas::Session session(is_pooled ? blas::Threads::pool : blas::Threads::caller);
   return batch.run(one_by_one ? 1 : 2000 + 8 * area, [&](const Stacks& stacks, std::int64_t count) {
     for (std::int64_t i = 0; i < count; ++i) {
-      if (!routine({stacks[0].from(i), stacks[1].from(i), stacks[2].from(i), stacks[3].from(i)})) {
-        return i;
-      }
+      if (!routine(from(stacks, i))) return i;
     }
     return count;
+  });
+}
+
+// The solvers take x, a and b, and the triangle of `a` if only that is read.
+
+Stop solve_in_lanes(DType dtype, const Stacks& s, std::optional<engine::Triangle> triangle,
+                    std::int64_t count) {
+  if (!triangle) return kernels_for(dtype).solve(s[1], s[2], s[0], count);
+  return kernels_for(dtype).solve_triangular(s[1], triangle->upper, triangle->unit_diagonal, s[2],
+                                             s[0], count);
+}
+
+Stop solve_dense(DType dtype, const Stacks& s, std::optional<engine::Triangle> triangle,
+                 std::int64_t /*count*/) {
+  return triangle ? dense::solve_triangular(dtype, s[1], *triangle, s[2], s[0])
+                  : dense::solve(dtype, s[1], s[2], s[0]);
+}
+
+/// Gives `solver` each extreme system again, scaled. Returns the first that is singular, or
+/// `count`.
+std::int64_t solve_at_any_scale(decltype(solve_dense) solver, DType dtype, const Stacks& stacks,
+                                std::optional<engine::Triangle> triangle, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Stop stop = solver(dtype, from(stacks, i), triangle, count - i);
+    i += stop.index;
+    if (!stop.is_extreme) return i;
+    Equilibrated a(dtype, stacks[1].from(i), triangle);
+    const blas::Matrix b = a.scale_sides(stacks[2].from(i));
+    const blas::Matrix x(b.rows, b.columns, a.dtype());
+    const auto whole = triangle ? std::optional(engine::Triangle{triangle->upper}) : std::nullopt;
+    if (solver(a.dtype(), {x, a.matrix(), b}, whole, 1).is_singular) return i;
+    a.unscale_solution(x, stacks[0].from(i));
+  }
+  return count;
+}
+
+Failure solve_batch(const View& a, std::optional<engine::Triangle> triangle, const View* b,
+                    const View& x) {
+  const Batch batch{{&x}, {&a}, {b}};
+  if (!fits_lane(a, batch)) {
+    return for_each_matrix(batch, [&](const Stacks& s) {
+      return solve_at_any_scale(solve_dense, a.dtype, s, triangle, 1) == 1;
+    });
+  }
+  const std::int64_t cost = lane_cost(a, triangle ? 0 : 1, 4 + x.shape.back());
+  return batch.run(cost, [&](const Stacks& s, std::int64_t count) {
+    return solve_at_any_scale(solve_in_lanes, a.dtype, s, triangle, count);
   });
 }
 
 /// A product of many numbers that neither overflows nor underflows.
 class ScaledProduct {
  public:
+  explicit ScaledProduct(int exponent) : exponent_(exponent) {}
+
   void multiply(complex128 factor) {
     rescale(factor);
     value_ = {value_.real() * factor.real() - value_.imag() * factor.imag(),
@@ -69,10 +122,6 @@ class ScaledProduct {
   }
 
  private:
-  static complex128 shifted(complex128 z, int exponent) {
-    return {std::ldexp(z.real(), exponent), std::ldexp(z.imag(), exponent)};
-  }
-
   void rescale(complex128& z) {
     const double size = std::max(std::abs(z.real()), std::abs(z.imag()));
     if ((size > 0x1p-200 && size < 0x1p200) || size == 0) return;
@@ -85,20 +134,46 @@ class ScaledProduct {
   }
 
   complex128 value_ = 1;
-  int exponent_ = 0;
+  int exponent_;
 };
 
-void write_determinant(DType dtype, const Stack& pivots, const Stack& value,
-                       const Stack& log_modulus) {
-  ScaledProduct product;
-  for (std::int64_t k = 0; k < pivots.columns; ++k) {
-    product.multiply(load_element(dtype, pivots.at(0, k)));
-  }
+/// Takes the value, the matrix and the log of the modulus.
+void write_determinant(DType dtype, const ScaledProduct& product, const Stacks& s) {
   // Adding 0 clears the sign that row exchanges gave to a zero.
-  const complex128 result = log_modulus.data != nullptr ? product.sign() : product.value();
-  store_element(dtype, value.data, result + complex128());
-  if (log_modulus.data != nullptr) {
-    store_element(real_type(dtype), log_modulus.data, product.log_modulus());
+  const complex128 result = s[2].data != nullptr ? product.sign() : product.value();
+  store_element(dtype, s[0].data, result + complex128());
+  if (s[2].data != nullptr) store_element(real_type(dtype), s[2].data, product.log_modulus());
+}
+
+ScaledProduct product_of(DType dtype, const Stack& row, int exponent = 0) {
+  ScaledProduct product(exponent);
+  for (std::int64_t k = 0; k < row.columns; ++k)
+    product.multiply(load_element(dtype, row.at(0, k)));
+  return product;
+}
+
+Stop find_pivots(DType dtype, const Stack& a, const Stack& pivots, std::int64_t count) {
+  return a.rows <= lane_matrix_limit ? kernels_for(dtype).pivots(a, pivots, count)
+                                     : dense::pivots(dtype, a, pivots);
+}
+
+/// `count` is 1 unless the matrices fit a lane.
+void write_determinants(DType dtype, const Stacks& stacks, std::int64_t count) {
+  constexpr std::int64_t group = 64;
+  const std::int64_t n = stacks[1].rows, size = itemsize(dtype);
+  const Buffer memory(std::min(count, group) * n * size);
+  const Stack pivots{memory.data(), 1, n, n * size, size, n * size};
+  for (std::int64_t i = 0; i < count;) {
+    const Stop stop = find_pivots(dtype, stacks[1].from(i), pivots, std::min(group, count - i));
+    for (std::int64_t k = 0; k < stop.index; ++k) {
+      write_determinant(dtype, product_of(dtype, pivots.from(k)), from(stacks, i++));
+    }
+    if (!stop.is_extreme) continue;
+    const Equilibrated a(dtype, stacks[1].from(i));
+    const blas::Matrix scaled(1, n, a.dtype());
+    find_pivots(a.dtype(), a.matrix(), scaled, 1);
+    write_determinant(dtype, product_of(a.dtype(), scaled, a.determinant_exponent()),
+                      from(stacks, i++));
   }
 }
 
@@ -106,51 +181,22 @@ void write_determinant(DType dtype, const Stack& pivots, const Stack& value,
 class CpuFactorisation final : public engine::Factorisation {
  public:
   Failure solve(const View& a, const View* b, const View& x) const override {
-    const Batch batch{{&x}, {&a}, {b}};
-    if (fits_lane(a, batch)) {
-      return batch.run(lane_cost(a, 1, x.shape.back()), [&](const Stacks& s, std::int64_t count) {
-        return kernels_for(a.dtype).solve(s[1], s[2], s[0], count);
-      });
-    }
-    return for_each_matrix(
-        batch, [&](const Stacks& s) { return dense::solve(a.dtype, s[1], s[2], s[0]); });
+    return solve_batch(a, {}, b, x);
   }
 
   Failure solve_triangular(const View& a, engine::Triangle triangle, const View& b,
                            const View& x) const override {
-    const Batch batch{{&x}, {&a}, {&b}};
-    if (fits_lane(a, batch)) {
-      return batch.run(lane_cost(a, 0, 4 + x.shape.back()),
-                       [&](const Stacks& s, std::int64_t count) {
-                         return kernels_for(a.dtype).solve_triangular(
-                             s[1], triangle.upper, triangle.unit_diagonal, s[2], s[0], count);
-                       });
-    }
-    return for_each_matrix(batch, [&](const Stacks& s) {
-      return dense::solve_triangular(a.dtype, s[1], triangle, s[2], s[0]);
-    });
+    return solve_batch(a, triangle, &b, x);
   }
 
   void determinant(const View& a, const View& value, const View* log_modulus) const override {
     const Batch batch{{&value, 0}, {&a}, {log_modulus, 0}};
-    const std::int64_t n = a.shape.back();
-    const std::int64_t size = itemsize(a.dtype);
     const auto compute = [&](const Stacks& s, std::int64_t count) {
-      constexpr std::int64_t group = 64;
-      const Buffer memory(std::min(count, group) * n * size);
-      const Stack pivots{memory.data(), 1, n, n * size, size, n * size};
-      for (std::int64_t i = 0; i < count; ++i) {
-        if (!fits_lane(a)) {
-          dense::pivots(a.dtype, s[1], pivots);
-        } else if (i % group == 0) {
-          kernels_for(a.dtype).pivots(s[1].from(i), pivots, std::min(group, count - i));
-        }
-        write_determinant(a.dtype, pivots.from(i % group), s[0].from(i), s[2].from(i));
-      }
+      write_determinants(a.dtype, s, count);
       return count;
     };
     if (fits_lane(a)) {
-      batch.run(lane_cost(a, 1) + 20 * n, compute);
+      batch.run(lane_cost(a, 1) + 20 * a.shape.back(), compute);
     } else {
       for_each_matrix(batch, [&](const Stacks& s) { return compute(s, 1) == 1; });
     }

@@ -37,7 +37,7 @@ Tensor inverse_gaps(const Tensor& gaps, const Tensor& resolution, const Tensor& 
 void require_no_phase(std::string_view op, const Tensor& overlaps, const Tensor& scale) {
   if (!overlaps.is_complex()) return;
   const NoGrad no_grad;
-  const Tensor allowed = max(scale, Axes{-1}, true) * std::sqrt(epsilon(overlaps.dtype()));
+  const Tensor allowed = max(scale, Axes{-1}, true) * std::pow(epsilon(overlaps.dtype()), 2.0 / 3);
   if (any(abs(imag(overlaps)) > allowed).item<bool>()) {
     fail<LinAlgError>(op, "the loss depends on the phase of a complex ",
                       op == "svd" ? "singular vector" : "eigenvector",

@@ -1,8 +1,12 @@
 #include "ops/linalg/call.hpp"
 
+#include <cmath>
+
 #include "argand/elementwise.hpp"
 #include "argand/float_format.hpp"
+#include "argand/fuse.hpp"
 #include "argand/grids.hpp"
+#include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
@@ -14,7 +18,7 @@
 namespace argand::linalg {
 
 void require_matrices(std::string_view op, const Tensor& x, Call::Takes takes) {
-  const bool square = takes == Call::Takes::square;
+  const bool square = takes != Call::Takes::any_matrix;
   if (x.ndim() < 2 || (square && x.shape(-1) != x.shape(-2))) {
     fail<LinAlgError>(op, "it takes ", square ? "square " : "",
                       "matrices in the last two axes, but the shape is ", x.shape());
@@ -23,9 +27,10 @@ void require_matrices(std::string_view op, const Tensor& x, Call::Takes takes) {
 
 Call::Call(std::string_view name, const Tensor& x, Takes takes, const Tensor& other)
     : op(name),
+      is_hermitian(takes == Takes::hermitian),
       dtype_(floating_type(other.defined() ? promote_types(x.dtype(), other.dtype()) : x.dtype())) {
   require_matrices(op, x, takes);
-  a = widen(x);
+  a = is_hermitian ? hermitian_from_lower(widen(x)) : widen(x);
   batch = Shape(x.shape().begin(), x.shape().end() - 2);
   rows = x.shape()[x.ndim() - 2];
   columns = x.shape().back();
@@ -77,6 +82,18 @@ Tensor right_hand_sides(Call& call, const Tensor& b) {
 const View* view_or_null(const Tensor& x) { return x.defined() ? &view_of(x) : nullptr; }
 
 double epsilon(DType dtype) { return float_format(real_type(dtype)).eps; }
+
+Tensor factor_into_range(const Tensor& x) {
+  if (x.size() == 0) return {};
+  const Fuse scope;
+  const Tensor parts = x.is_complex() ? view_as_real(x.detach()) : as_column(x.detach());
+  const Tensor largest = squeeze(max(abs(parts), Axes{-3, -2, -1}, true), Axes{-1});
+  const double tiny = float_format(largest.dtype()).smallest_normal, least = std::sqrt(tiny);
+  const Tensor is_extreme =
+      ((largest < least) & (largest > 0)) | ((largest > 1 / least) & isfinite(largest));
+  if (!any(is_extreme).item<bool>()) return {};
+  return where(is_extreme, pow(0.5, floor(log2(minimum(maximum(largest, tiny), 1 / tiny)))), 1);
+}
 
 Tensor identity(std::int64_t n, const Tensor& like) {
   return eye(n, n, 0, real_type(like.dtype()), like.device());

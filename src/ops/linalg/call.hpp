@@ -10,7 +10,8 @@ namespace argand::linalg {
 /// The checks, dtypes and errors that calls on a batch of matrices share.
 class Call {
  public:
-  enum class Takes : std::uint8_t { any_matrix, square };
+  /// A Hermitian matrix is made from its lower triangle.
+  enum class Takes : std::uint8_t { any_matrix, square, hermitian };
 
   /// `name` must be a literal. Results take the precision that `x` and `other` promote to.
   Call(std::string_view name, const Tensor& x, Takes takes, const Tensor& other = {});
@@ -30,10 +31,15 @@ class Call {
   Tensor a;  ///< `x`, widened.
   Shape batch;
   std::int64_t rows, columns;
+  bool is_hermitian;
 
  private:
   DType dtype_;
 };
+
+inline Call::Takes hermitian_if(bool hermitian) {
+  return hermitian ? Call::Takes::hermitian : Call::Takes::any_matrix;
+}
 
 /// Throws unless `x` has two axes or more, the last two of one length if it must be square.
 void require_matrices(std::string_view op, const Tensor& x, Call::Takes takes);
@@ -47,6 +53,9 @@ const View* view_or_null(const Tensor& x);
 // What compositions and derivatives are written in.
 
 double epsilon(DType dtype);
+/// For each matrix, as (..., 1, 1), a power of two that brings its largest part near 1 if that is
+/// near the ends of the range, and otherwise 1. Undefined if all would be 1.
+Tensor factor_into_range(const Tensor& x);
 Tensor identity(std::int64_t n, const Tensor& like);
 /// The conjugate transpose, as a new tensor if it is complex.
 Tensor adjoint(const Tensor& x);

@@ -1,4 +1,8 @@
+#include <cmath>
+
+#include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "engine/access.hpp"
@@ -29,6 +33,19 @@ Tensor gradient_between_vectors(std::string_view op, Backward& pass, bool is_her
   return multiply_conj(overlaps, inverse_gaps(gaps, resolution(values), touched));
 }
 
+/// Which eigenvalues rounding error cannot part from another whose vector is nearly the same. They
+/// move as a root of a change to the matrix. `dual` is the inverse of `v`.
+Tensor defective_values(const Tensor& a, const Tensor& values, const Tensor& v,
+                        const Tensor& dual) {
+  const NoGrad no_grad;
+  const double rounding = epsilon(values.dtype());
+  const Tensor is_sensitive = vector_norm(dual, Axes{-1}) > 1 / std::cbrt(rounding);
+  if (!any(is_sensitive).item<bool>()) return is_sensitive;
+  const Tensor error = 16 * rounding * vecdot(matmul(abs(dual), abs(a)), abs(matrix_transpose(v)));
+  const Tensor is_close = abs(as_row(values) - as_column(values)) <= as_column(error);
+  return is_sensitive & any(is_close & (identity(a.shape(-1), a) == 0), Axes{-1});
+}
+
 /// The gradient is V^-H (that in the basis of eigenvectors) V^H.
 void eigen_derivative(std::string_view op, Backward& pass, bool is_hermitian) {
   const Tensor v = pass.saved(1);
@@ -38,7 +55,13 @@ void eigen_derivative(std::string_view op, Backward& pass, bool is_hermitian) {
     right = right + product(gradient_between_vectors(op, pass, is_hermitian), adjoint_of(v));
   }
   if (is_hermitian) return pass.give(0, matmul(v, right));
-  pass.give(0, solve_for("eig (its gradient needs independent eigenvectors)", adjoint(v), right));
+  const Tensor dual =
+      solve_for("eig (its gradient needs independent eigenvectors)", v, identity(v.shape(-1), v));
+  // Every vector moves along all the others.
+  const Tensor is_used = (pass.grad(0) != 0) | any(touched_columns(pass.grad(1)), Axes{-1}, true);
+  const Tensor is_lost = is_used & defective_values(pass.saved(2), pass.saved(0), v, dual);
+  pass.give(0, product(adjoint_of(dual),
+                       right * to_dtype(where(as_column(is_lost), NAN, 1), real_type(v.dtype()))));
 }
 
 Eigensystem decompose(const Call& call, bool is_hermitian, bool with_vectors) {
@@ -55,7 +78,8 @@ Eigensystem decompose(const Call& call, bool is_hermitian, bool with_vectors) {
   }
   if (records) {
     autograd::record(
-        call.op, {call.a}, {values, vectors}, {values, vectors},
+        call.op, {call.a}, {values, vectors},
+        {values, vectors, is_hermitian ? Operand(0) : Operand(call.a)},
         [op = call.op, is_hermitian](Backward& pass) { eigen_derivative(op, pass, is_hermitian); });
   }
   return {call.narrow(values), call.narrow(vectors)};

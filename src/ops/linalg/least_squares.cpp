@@ -111,10 +111,43 @@ Lstsq through_pseudoinverse(const Call& call, const Tensor& b, const Tolerance& 
           count_kept(call, s, cut), s};
 }
 
+Lstsq fit(const Call& call, const Tensor& b, const Tolerance& tolerance) {
+  const bool is_plain = call.rows >= call.columns && call.a.size() > 0 &&
+                        b.shape(-1) <= call.columns &&
+                        call.batch == Shape(b.shape().begin(), b.shape().end() - 2) &&
+                        !autograd::records({call.a, b}) && all(isfinite(b)).item<bool>();
+  return (is_plain ? through_triangle : through_pseudoinverse)(call, b, tolerance);
+}
+
+/// A solution may be in range where the factors or the inverse of the matrix are not.
+Lstsq fit_at_any_scale(Call call, const Tensor& b, Tolerance tolerance) {
+  Tensor of_a = factor_into_range(call.a);
+  // Each column of `b` is a problem of its own.
+  Tensor of_b = factor_into_range(as_column(matrix_transpose(b)));
+  if (!of_a.defined() && !of_b.defined()) return fit(call, b, tolerance);
+  const Tensor one = identity(1, call.a);
+  of_a = of_a.defined() ? of_a : one;
+  of_b = of_b.defined() ? matrix_transpose(select(of_b, -1, 0)) : one;
+  call.a = call.a * of_a;
+  Tensor atol;
+  if (tolerance.atol) {
+    atol = *tolerance.atol * squeeze(of_a, Axes{-2, -1});
+    tolerance.atol.emplace(atol);
+  }
+  const auto [x, residuals, rank, s] = fit(call, b * of_b, tolerance);
+  // The ratio of the factors may be out of range, but its root is not.
+  const Tensor half = pow(2.0, floor(round(log2(of_a) - log2(of_b)) / 2));
+  const Tensor per_side = select(of_b, -2, 0);
+  return {x * half * (of_a / half / of_b),
+          residuals.size() > 0 ? residuals / per_side / per_side : residuals, rank,
+          s / select(of_a, -1, 0)};
+}
+
 }  // namespace
 
-Svd truncated_svd(const Tensor& x, std::optional<std::int64_t> rank, const Tolerance& tolerance) {
-  const Call call("svd", x, any_matrix);
+Svd truncated_svd(const Tensor& x, std::optional<std::int64_t> rank, const Tolerance& tolerance,
+                  bool hermitian) {
+  const Call call("svd", x, hermitian_if(hermitian));
   if (rank && *rank < 0) fail("svd", "the rank must not be negative, but is ", *rank);
   auto [u, s, vh] = decompose(call, SvdVectors::reduced);
   std::int64_t kept = std::min(rank.value_or(s.shape(-1)), s.shape(-1));
@@ -127,15 +160,15 @@ Svd truncated_svd(const Tensor& x, std::optional<std::int64_t> rank, const Toler
           call.narrow(leading(vh, -2, kept))};
 }
 
-Tensor matrix_rank(const Tensor& x, const Tolerance& tolerance) {
+Tensor matrix_rank(const Tensor& x, const Tolerance& tolerance, bool hermitian) {
   const NoGrad no_grad;
-  const Call call("matrix_rank", x, any_matrix);
+  const Call call("matrix_rank", x, hermitian_if(hermitian));
   const Tensor s = decompose(call, SvdVectors::none).s;
   return count_kept(call, s, cut_values(call, s, tolerance));
 }
 
-Tensor pinv(const Tensor& x, const Tolerance& tolerance) {
-  const Call call("pinv", x, any_matrix);
+Tensor pinv(const Tensor& x, const Tolerance& tolerance, bool hermitian) {
+  const Call call("pinv", x, hermitian_if(hermitian));
   return call.narrow(pseudoinverse(call, tolerance).matrix);
 }
 
@@ -143,12 +176,7 @@ Lstsq lstsq(const Tensor& a, const Tensor& b, const Tolerance& tolerance) {
   const Call call("lstsq", a, any_matrix, b);
   Call broadcast = call;
   const Tensor sides = right_hand_sides(broadcast, b);
-  const bool is_plain = call.rows >= call.columns && call.a.size() > 0 &&
-                        sides.shape(-1) <= call.columns &&
-                        call.batch == Shape(sides.shape().begin(), sides.shape().end() - 2) &&
-                        !autograd::records({call.a, sides}) && all(isfinite(sides)).item<bool>();
-  const auto [x, residuals, rank, s] =
-      (is_plain ? through_triangle : through_pseudoinverse)(call, sides, tolerance);
+  const auto [x, residuals, rank, s] = fit_at_any_scale(call, sides, tolerance);
   return {call.narrow(b.ndim() == 1 ? select(x, -1, 0) : x), call.narrow(residuals), rank,
           call.narrow(s)};
 }

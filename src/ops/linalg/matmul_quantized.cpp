@@ -55,14 +55,16 @@ Tensor compute(const Tensor& x, const Weights& w) {
 
 Tensor times_matrix(const Tensor& x, const Weights& w) {
   Tensor result = unrecorded([&] { return compute(x, w); });
-  if (autograd::records({x})) {
+  if (autograd::records({x, w.all.scales()})) {
     const auto rule = [w](autograd::Backward& pass) {
       pass.saved(0);
       pass.saved(1);
       pass.give(0, conj(times_matrix(conj(pass.grad()), {w.all, w.first_row, !w.transpose})));
+      // Scales that came from a tracked tensor refuse any gradient, so it is not dropped quietly.
+      if (pass.needs(1)) pass.give(1, zeros(pass.shape(1), pass.dtype(1), pass.grad().device()));
     };
     // The parts are saved only so that a write to them is noticed.
-    autograd::record("matmul", {x}, {result}, {w.all.data(), w.all.scales()}, rule);
+    autograd::record("matmul", {x, w.all.scales()}, {result}, {w.all.data(), w.all.scales()}, rule);
   }
   return result;
 }

@@ -56,6 +56,32 @@ Tensor halvings(const Tensor& size, double limit) {
   return where(isfinite(size) & (size > limit), ceil(log2(size / limit)), 0);
 }
 
+/// A matrix as `rest` plus ones at some places of the diagonal. Scaling brings the slow modes of a
+/// stiff matrix so near 1 that only their distance from it can be stored.
+struct NearIdentity {
+  /// (ones + rest)^2 - ones
+  Tensor squared_rest(const Tensor& x) const {
+    if (!ones.defined()) return matmul(x, x);
+    const Tensor weights = ones + matrix_transpose(ones);
+    return matmul(x, x) + weights * where(weights == 0, 0, x);
+  }
+
+  /// Gives up the ones of elements that have moved away from 1, and may be on their way to 0.
+  void release_distant() {
+    if (!ones.defined()) return;
+    const Tensor released = where(abs(as_row(diagonal(rest.detach()))) > 0.5, ones, 0);
+    rest = rest + identity(rest.shape(-1), rest) * released;
+    ones = ones - released;
+  }
+
+  Tensor value() const {
+    return ones.defined() ? rest + identity(rest.shape(-1), rest) * ones : rest;
+  }
+
+  Tensor ones;  ///< A row of 1 or 0 for each matrix, or undefined if there are none.
+  Tensor rest;
+};
+
 /// Scaling and squaring. Judging the size by powers of the matrix, after Al-Mohy and Higham, spares
 /// a far from normal one the squarings that would cost it its accuracy.
 Tensor exponential(const Tensor& x) {
@@ -71,21 +97,32 @@ Tensor exponential(const Tensor& x) {
   const std::array powers{a2 * scale2, a4 * square(scale2), a6 * (square(scale2) * scale2)};
   const Tensor odd = matmul(a * scale, pade.half(1, powers));
   const Tensor even = pade.half(0, powers);
-  Tensor result = solve_for("expm", even - odd, even + odd);
 
   const Tensor squarings = first + second;
   const auto all_need = min(squarings).item<double>();
   const auto some_need = max(squarings).item<double>();
+  // Each squaring doubles the rounding error of an element near 1.
+  constexpr int harmless_squarings = 4;
+  NearIdentity result;
+  Tensor numerator = even + odd;
+  if (some_need > harmless_squarings) {
+    const Tensor is_near =
+        (abs(as_row(diagonal(a.detach()))) * scale < 0.5) & (squarings > harmless_squarings);
+    result.ones = astype(is_near, scale.dtype());
+    numerator = where(is_near, 2 * odd, numerator);
+  }
+  result.rest = solve_for("expm", even - odd, numerator);
   for (int done = 0; done < some_need; ++done) {
     if (done < all_need) {
-      result = matmul(result, result);
-      continue;
+      result.rest = result.squared_rest(result.rest);
+    } else {
+      // A matrix that is finished must not overflow, or its gradient would.
+      const Tensor unfinished = where(squarings > done, result.rest, 0);
+      result.rest = where(squarings > done, result.squared_rest(unfinished), result.rest);
     }
-    // A matrix that is finished must not overflow, or its gradient would.
-    const Tensor unfinished = where(squarings > done, result, 0);
-    result = where(squarings > done, matmul(unfinished, unfinished), result);
+    result.release_distant();
   }
-  return result;
+  return result.value();
 }
 
 }  // namespace

@@ -133,9 +133,10 @@ Tensor matrix_norm(const Tensor& x, MatrixNorm ord, bool keepdims) {
 
 Tensor cond(const Tensor& x, MatrixNorm ord) {
   const bool is_spectral = ord == MatrixNorm::max_singular || ord == MatrixNorm::min_singular;
-  const Call call("cond", x, is_spectral ? Call::Takes::any_matrix : Call::Takes::square);
+  Call call("cond", x, is_spectral ? Call::Takes::any_matrix : Call::Takes::square);
   if (call.rows == 0 || call.columns == 0)
     fail("cond", "a matrix of shape ", x.shape(), " is empty");
+  if (const Tensor factor = factor_into_range(call.a); factor.defined()) call.a = call.a * factor;
   if (is_spectral) {
     const Tensor s = decompose(call, SvdVectors::none).s;
     const Tensor ratio =

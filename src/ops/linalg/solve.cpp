@@ -1,12 +1,17 @@
 #include "ops/linalg/solve.hpp"
 
+#include <cmath>
+
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/float_format.hpp"
 #include "argand/grids.hpp"
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
+#include "core/fail.hpp"
+#include "core/layout.hpp"
 #include "engine/access.hpp"
 #include "ops/linalg/call.hpp"
 #include "ops/linalg/product.hpp"
@@ -62,20 +67,57 @@ Tensor inverse_for(std::string_view op, const Tensor& x) {
   return call.narrow(inverse);
 }
 
+/// For each of the values `s`, the product of the others.
+Tensor products_of_others(const Tensor& s) {
+  return prod(where(identity(s.shape(-1), s) != 0, 1, as_row(s)), Axes{-1});
+}
+
+/// In the bases of singular vectors the matrix is diagonal, and its minors are plain products.
+void cofactors_derivative(Backward& pass) {
+  const Tensor u = pass.saved(1), s = pass.saved(2), vh = pass.saved(3);
+  const Tensor is_diagonal = identity(s.shape(-1), s) != 0;
+  const Tensor minors = where(is_diagonal, 0, products_of_others(where(is_diagonal, 1, as_row(s))));
+  const Tensor g = matmul(matmul(matrix_transpose(u), pass.grad()), matrix_transpose(vh));
+  const Tensor change =
+      where(is_diagonal, matmul(minors, as_column(diagonal(g))), -minors * matrix_transpose(g));
+  const Tensor phase = conj(pass.saved(4));
+  if (const Tensor a = pass.saved(0); autograd::records({a})) {
+    autograd::record_no_derivative("det's second derivative near a singular matrix", {a}, {phase});
+  }
+  pass.give(0, matmul(matmul(u, change), vh) * phase);
+}
+
+Tensor cofactors_by_svd(const Tensor& a) {
+  const auto [u, s, vh] = svd(a.detach());
+  const Tensor phase = as_column(as_column(det(u) * det(vh)));
+  Tensor result = conj(matmul(u * as_row(products_of_others(s)), vh)) * phase;
+  if (autograd::records({a})) {
+    autograd::record("det", {a}, {result}, {a, u, s, vh, phase}, cofactors_derivative);
+  }
+  return result;
+}
+
+/// The derivative of det times the inverse cancels as many digits as the condition number has.
+bool loses_second_derivative(const Tensor& a, const Tensor& inverse) {
+  if (!autograd::records({a})) return false;
+  const NoGrad no_grad;
+  const Tensor condition = max(abs(a), Axes{-2, -1}) * max(abs(inverse), Axes{-2, -1});
+  return any(condition > 1 / std::sqrt(epsilon(a.dtype()))).item<bool>();
+}
+
 /// The matrix of cofactors, which is the determinant's derivative even where there is no inverse.
 Tensor cofactors(const Tensor& a, const Tensor& determinant) {
-  const double least =
-      a.dtype() == DType::float32 || a.dtype() == DType::complex64 ? 0x1p-126 : 0x1p-1022;
+  const double least = float_format(real_type(a.dtype())).smallest_normal;
   if (all(isfinite(determinant) & (abs(determinant) >= least)).item<bool>()) {
     try {
-      return as_column(as_column(determinant)) * matrix_transpose(inv(a));
+      if (const Tensor inverse = inv(a); !loses_second_derivative(a, inverse)) {
+        return as_column(as_column(determinant)) * matrix_transpose(inverse);
+      }
     } catch (const LinAlgError&) {
       // The determinant is rounding error, so the singular values are needed after all.
     }
   }
-  const auto [u, s, vh] = svd(a);
-  const Tensor others = prod(where(identity(a.shape(-1), a) != 0, 1, as_row(s)), Axes{-1});
-  return conj(matmul(u * as_row(others), vh)) * as_column(as_column(det(u) * det(vh)));
+  return cofactors_by_svd(a);
 }
 
 void compute_determinant(const Call& call, const Tensor& value, const Tensor& log_modulus) {
@@ -127,6 +169,31 @@ Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_
 }
 
 Tensor inv(const Tensor& x) { return inverse_for("inv", x); }
+
+Tensor tensorsolve(const Tensor& a, const Tensor& b, const std::optional<Axes>& axes) {
+  const Axes moved = axes ? normalize_axes("tensorsolve", axes, a.ndim()) : Axes();
+  Axes places;
+  for (int back = moved.size(); back > 0; --back) places.push_back(-back);
+  const Tensor ordered = moveaxis(a, axes.value_or(moved), places);
+  const std::int64_t n = b.size();
+  const Shape shape(ordered.shape().begin() + std::min(b.ndim(), a.ndim()), ordered.shape().end());
+  if (shape.product() != n || (n > 0 && a.size() / n != n)) {
+    fail<LinAlgError>("tensorsolve", "shapes ", ordered.shape(), " and ", b.shape(),
+                      " do not make as many equations as unknowns");
+  }
+  return reshape(solve_for("tensorsolve", reshape(ordered, {n, n}), reshape(b, {n})), shape);
+}
+
+Tensor tensorinv(const Tensor& a, std::int64_t row_axes) {
+  if (row_axes <= 0 || row_axes > a.ndim()) {
+    fail("tensorinv", "the rows must take from 1 to ", a.ndim(), " axes, not ", row_axes);
+  }
+  const Shape rows(a.shape().begin(), a.shape().begin() + row_axes);
+  Shape shape(a.shape().begin() + row_axes, a.shape().end());
+  const Tensor inverse = inverse_for("tensorinv", reshape(a, {rows.product(), shape.product()}));
+  for (const std::int64_t length : rows) shape.push_back(length);
+  return reshape(inverse, shape);
+}
 
 Tensor det(const Tensor& x) {
   const Call call("det", x, square);

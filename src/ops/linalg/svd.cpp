@@ -2,7 +2,9 @@
 
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/indexing.hpp"
 #include "argand/manipulation.hpp"
+#include "argand/sorting.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "engine/access.hpp"
@@ -56,7 +58,17 @@ void svd_derivative(autograd::Backward& pass) {
     pass.give(0, product(u, adjoint_of(outside_span(adjoint(vh), gv, in_v, s, value_is_used))));
 }
 
+Svd svd_from_eigh(const Tensor& a, SvdVectors vectors) {
+  const auto [w, v] = vectors == SvdVectors::none ? Eigensystem{eigvalsh(a), {}} : eigh(a);
+  const Tensor order = argsort(abs(w), -1, true);
+  const Tensor values = take_along_axis(w, order);
+  if (vectors == SvdVectors::none) return {{}, abs(values), {}};
+  const Tensor u = take_along_axis(v, as_row(order));
+  return {u, abs(values), copy(adjoint(where(as_row(values) < 0, -u, u)))};
+}
+
 Svd compute_svd(const Call& call, SvdVectors vectors) {
+  if (call.is_hermitian) return svd_from_eigh(call.a, vectors);
   const std::int64_t m = call.rows, n = call.columns, rank = std::min(m, n);
   if (vectors != SvdVectors::full && rank >= 16 &&
       std::max(m, n) >= std::max<std::int64_t>(2 * rank, 256)) {
@@ -100,14 +112,14 @@ Svd decompose(const Call& call, SvdVectors vectors) {
   return result;
 }
 
-Svd svd(const Tensor& x, bool full_matrices) {
-  const Call call("svd", x, Call::Takes::any_matrix);
+Svd svd(const Tensor& x, bool full_matrices, bool hermitian) {
+  const Call call("svd", x, hermitian_if(hermitian));
   const auto [u, s, vh] = decompose(call, full_matrices ? SvdVectors::full : SvdVectors::reduced);
   return {call.narrow(u), call.narrow(s), call.narrow(vh)};
 }
 
-Tensor svdvals(const Tensor& x) {
-  const Call call("svdvals", x, Call::Takes::any_matrix);
+Tensor svdvals(const Tensor& x, bool hermitian) {
+  const Call call("svdvals", x, hermitian_if(hermitian));
   return call.narrow(decompose(call, SvdVectors::none).s);
 }
 

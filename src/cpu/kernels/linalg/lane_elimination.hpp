@@ -15,22 +15,48 @@ struct LaneElimination : LaneNumbers<T, IsComplex> {
   using typename Base::Divisor, typename Base::Mask, typename Base::Matrix, typename Base::N;
   using typename Base::R;
 
+  static constexpr SafeRange safe = math::is_single<R> ? safe_singles : safe_doubles;
+
+  ARGAND_INLINE static Mask no_lane() { return R(0) != 0; }
+
+  /// At the first lane of either mask, in the group that starts at `first`.
+  static Stop stop_at(std::int64_t first, Mask singular, Mask extreme) {
+    const int lane = __builtin_ctzll(to_bitset(singular | extreme));
+    return {first + lane, (to_bitset(singular) >> lane & 1) != 0,
+            (to_bitset(extreme) >> lane & 1) != 0};
+  }
+
   /// Triangular factors in one matrix, and what it takes to solve with them.
   struct Factors {
     explicit Factors(std::int64_t size) : n(size), a(size) {}
 
     /// Returns a mask of the lanes where the diagonal element is 0, and divides by 1 there.
     ARGAND_INLINE Mask take_diagonal(std::int64_t k) {
-      const Mask is_zero = magnitude(a[k][k]) == 0;
+      const R size = magnitude(a[k][k]);
+      const Mask is_zero = size == 0;
+      is_extreme = is_extreme | (size > safe.most) | ((size < safe.least) ^ is_zero);
       poison = math::abs(with_poison_of(poison, a[k][k]));
       *divisors[k] = Divisor(select(is_zero, number(1), a[k][k]));
       return is_zero;
+    }
+
+    ARGAND_INLINE Mask has_extreme_row() {
+      R least = safe.most, most = 0;
+      for (std::int64_t i = 0; i < n; ++i) {
+        R row = 0;
+        for (std::int64_t j = 0; j < n; ++j) row = greater_of(Base::larger_part(a[i][j]), row);
+        least = lesser(row, least);
+        most = greater_of(row, most);
+      }
+      return (most > safe.most) |
+             ((least < greater_of(most * safe.spread, R(safe.least))) & (least > 0));
     }
 
     /// Gaussian elimination with partial pivoting. Whatever is not finite reaches a pivot.
     [[gnu::noinline]] void eliminate() {
       const std::int64_t size = n;
       poison = 0;
+      is_extreme = has_extreme_row();
       for (std::int64_t k = 0; k < size; ++k) {
         R largest = magnitude(a[k][k]);
         R distance = 0;
@@ -89,12 +115,20 @@ struct LaneElimination : LaneNumbers<T, IsComplex> {
       }
     }
 
+    /// Whatever overflows in a substitution reaches the row that it ends with.
+    ARGAND_INLINE Mask has_overflowed(const N* last_row, std::int64_t columns) const {
+      R found = 0;
+      for (std::int64_t j = 0; j < columns; ++j) found = with_poison_of(found, last_row[j]);
+      return (found != 0) & (poison == 0);
+    }
+
     std::int64_t n;
     Matrix a;
     /// At step k, how far below row k its pivot was.
     typename Base::template Row<R> exchanges{1};
     typename Base::template Row<Divisor> divisors{1};
     R poison = 0;
+    Mask is_extreme = no_lane();
   };
 
   /// Right-hand sides and their solutions, in blocks of equal width. The last may overlap.
@@ -135,46 +169,52 @@ struct LaneElimination : LaneNumbers<T, IsComplex> {
     LaneMover<T> from_b_, to_x_;
   };
 
-  static std::int64_t solve(const Stack& a, const Stack& b, const Stack& x, std::int64_t count) {
+  static Stop solve(const Stack& a, const Stack& b, const Stack& x, std::int64_t count) {
     const LaneMover<T> from_a(a, parts, a.rows);
     Factors lu(a.rows);
     Sides sides(b, x);
-    std::int64_t failure = count;
+    Mask singular = no_lane();
     for (std::int64_t first = 0; first < count; first += lanes) {
       if (first == 0 || a.step != 0) {
         from_a.load(lu.a[0], first, count);
         lu.eliminate();
-        failure = earliest(failure, lu.has_noise_pivot() & (lu.poison == 0), first);
+        singular = lu.has_noise_pivot() & (lu.poison == 0);
       }
+      Mask extreme = lu.is_extreme;
       sides.solve(first, count, [&](Matrix& values, std::int64_t columns) {
         for (std::int64_t k = 0; k + 1 < lu.n; ++k) lu.exchange_rows(values, k, columns);
         lu.substitute(values, columns, false, true);
         lu.substitute(values, columns, true, false);
+        extreme = extreme | lu.has_overflowed(values[0], columns);
       });
+      if (any(singular | extreme)) return stop_at(first, singular, extreme);
     }
-    return failure;
+    return {count};
   }
 
-  static std::int64_t solve_triangular(const Stack& a, bool upper, bool unit_diagonal,
-                                       const Stack& b, const Stack& x, std::int64_t count) {
+  static Stop solve_triangular(const Stack& a, bool upper, bool unit_diagonal, const Stack& b,
+                               const Stack& x, std::int64_t count) {
     const LaneMover<T> from_a(a, parts, a.rows);
     Factors triangle(a.rows);
     Sides sides(b, x);
-    std::int64_t failure = count;
     for (std::int64_t first = 0; first < count; first += lanes) {
       from_a.load(triangle.a[0], first, count);
       triangle.poison = 0;
+      Mask singular = no_lane();
       for (std::int64_t k = 0; k < a.rows && !unit_diagonal; ++k) {
-        failure = earliest(failure, triangle.take_diagonal(k), first);
+        singular = singular | triangle.take_diagonal(k);
       }
+      Mask extreme = triangle.is_extreme;
       sides.solve(first, count, [&](Matrix& values, std::int64_t columns) {
         triangle.substitute(values, columns, upper, unit_diagonal);
+        extreme = extreme | triangle.has_overflowed(values[upper ? 0 : a.rows - 1], columns);
       });
+      if (any(singular | extreme)) return stop_at(first, singular, extreme);
     }
-    return failure;
+    return {count};
   }
 
-  static void pivots(const Stack& a, const Stack& pivots, std::int64_t count) {
+  static Stop pivots(const Stack& a, const Stack& pivots, std::int64_t count) {
     const LaneMover<T> from_a(a, parts, a.rows), to_pivots(pivots, parts, a.rows);
     Factors lu(a.rows);
     for (std::int64_t first = 0; first < count; first += lanes) {
@@ -184,7 +224,9 @@ struct LaneElimination : LaneNumbers<T, IsComplex> {
         lu.a[0][k] = select(*lu.exchanges[k] == 0, lu.a[k][k], negated(lu.a[k][k]));
       }
       to_pivots.store(lu.a[0], first, count);
+      if (any(lu.is_extreme)) return {earliest(count, lu.is_extreme, first), false, true};
     }
+    return {count};
   }
 
   static std::int64_t cholesky(const Stack& from, const Stack& to, std::int64_t count) {
@@ -199,7 +241,8 @@ struct LaneElimination : LaneNumbers<T, IsComplex> {
         R squares = poison;
         for (std::int64_t k = 0; k < j; ++k) squares = Base::add_square(squares, a[j][k]);
         const R pivot = re(a[j][j]) - squares;
-        failure = earliest(failure, (!(pivot > 0)) & (poison == 0), first);
+        const Mask is_positive = pivot > squares * (pivot_noise * Base::epsilon);
+        failure = earliest(failure, (!is_positive) & (poison == 0), first);
         const R root = square_root(pivot);
         const R inverse = 1 / root;
         a[j][j] = number(root);
