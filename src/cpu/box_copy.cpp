@@ -36,14 +36,12 @@ void copy_box(std::byte* to, const Strides& to_strides, const std::byte* from,
     }
   }
 
-  // Contiguous elements move in twos, fours and so on.
-  constexpr std::int64_t widest = 16;
-  for (CopyAxis& row = end[-1];
-       row.to == size && row.from == size && row.length % 2 == 0 && size < widest;) {
-    size *= 2;
-    row = {row.length / 2, size, size};
+  // A short contiguous row moves as one element.
+  if (const CopyAxis& row = end[-1];
+      row.to == size && row.from == size && row.length * size <= widest_copied) {
+    size *= row.length;
+    --end;
   }
-  if (end != first && end[-1].length == 1) --end;
 
   // Short inner loops cost more than the order of accesses within a cached box does.
   constexpr std::int64_t short_loop = 8;

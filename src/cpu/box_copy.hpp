@@ -20,7 +20,8 @@ struct CopyAxis {
   std::int64_t from;
 };
 
-/// `size` is 1, 2, 4, 8 or 16.
+/// The most bytes that `copy_plane` takes as one element.
+inline constexpr std::int64_t widest_copied = 64;
 ARGAND_PER_TARGET(void copy_plane(std::byte* to, const std::byte* from, const CopyAxis& rows,
                                   const CopyAxis& columns, std::int64_t size))
 

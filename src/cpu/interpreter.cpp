@@ -19,9 +19,12 @@ void pad_block(std::byte* elements, std::int64_t count, std::int64_t size) {
   if (spare > 0) fill_elements(elements + count * size, elements + (count - 1) * size, spare, size);
 }
 
-Interpreter& Interpreter::start(const Plan& plan) {
+Interpreter& Interpreter::start(const Job& job) {
   thread_local Interpreter interpreter;
   Interpreter& self = interpreter;
+  if (self.job_number_ == job.number) return self;
+  const Plan& plan = job.plan;
+  self.job_ = &job;
   self.plan_ = &plan;
   const std::size_t lines = plan.code.scratch_bytes / sizeof(CacheLine) + 1;
   if (self.scratch_.size() < lines) self.scratch_.resize(lines);
@@ -30,17 +33,18 @@ Interpreter& Interpreter::start(const Plan& plan) {
     const Slot& slot = plan.code.slots[value];
     const bool spans_box = slot.home == Home::memory || slot.home == Home::buffer;
     self.cursors_[value] = {self.scratch(slot.scratch), spans_box ? slot.size : 0, 0, nullptr};
-    const Instruction& instruction = plan.program->instructions[value];
+    const Instruction& instruction = plan.instructions[value];
     if (instruction.code == Code::constant)
-      self.fill_uniform(value, plan.program->constants[instruction.slot].data());
+      self.fill_uniform(value, job.constants[instruction.slot].data());
   }
+  self.job_number_ = job.number;
   return self;
 }
 
 void Interpreter::run(const Box& box) {
   const TileCode& code = plan_->code;
   for (const Value value : code.in_memory)
-    cursors_[value].first = address(code.slots[value].port, box);
+    cursors_[value].first = job_->address(code.slots[value].port, box);
   if (!code.gathered.empty()) gather(box);
   const std::int64_t length = code.row_axis ? box.extents.back() : box.size;
   const std::int64_t rows = code.row_axis ? box.extents[*code.row_axis] : 1;
@@ -63,15 +67,11 @@ void Interpreter::run(const Box& box) {
   if (!code.scatters.empty()) scatter(box);
 }
 
-std::byte* Interpreter::address(int port, const Box& box) const {
-  return plan_->program->ports[port].data() + plan_->tiling.offset(port, box);
-}
-
 void Interpreter::gather(const Box& box) {
   for (const Value value : plan_->code.gathered) {
     const Slot& slot = plan_->code.slots[value];
     Cursor& cursor = cursors_[value];
-    std::byte* source = address(slot.port, box);
+    std::byte* source = job_->address(slot.port, box);
     if (std::exchange(cursor.source, source) == source && box.extents == last_extents_) continue;
     copy_box(cursor.first, box_strides(box.extents, slot.size), source,
              plan_->tiling.strides(slot.port), box.extents, slot.size);
@@ -84,8 +84,8 @@ void Interpreter::load_uniforms(const Box& box, std::int64_t row) {
   for (const Value value : plan_->code.uniform_loads) {
     const int port = plan_->code.slots[value].port;
     std::byte*& last = cursors_[value].source;
-    std::byte* source =
-        row == 0 ? address(port, box) : last + plan_->tiling.strides(port)[*plan_->code.row_axis];
+    std::byte* source = row == 0 ? job_->address(port, box)
+                                 : last + plan_->tiling.strides(port)[*plan_->code.row_axis];
     if (std::exchange(last, source) != source) fill_uniform(value, source);
   }
 }
@@ -94,7 +94,7 @@ void Interpreter::fill_uniform(Value value, const std::byte* element) {
   static const auto fill_elements = ARGAND_DISPATCH(fill_elements);
   static const auto fill_split = ARGAND_DISPATCH(fill_split);
   const Slot& slot = plan_->code.slots[value];
-  if (!slot.interleaved && is_complex(plan_->program->instructions[value].dtype)) {
+  if (!slot.interleaved && is_complex(plan_->instructions[value].dtype)) {
     fill_split(cursors_[value].first, element, slot.size);
   } else {
     fill_elements(cursors_[value].first, element, max_block, slot.size);
@@ -121,9 +121,7 @@ void Interpreter::run_tiles(std::int64_t length) {
 /// Takes the values that are in tensors through scratch, which has room for a whole block.
 void Interpreter::run_short_block(std::int64_t start, std::int64_t count) {
   const TileCode& code = plan_->code;
-  const auto is_input = [&](Value value) {
-    return plan_->program->instructions[value].code == Code::load;
-  };
+  const auto is_input = [&](Value value) { return plan_->instructions[value].code == Code::load; };
   for (const Value value : code.in_memory) {
     const Slot& slot = code.slots[value];
     Cursor& cursor = cursors_[value];
@@ -178,10 +176,11 @@ inline void Interpreter::run_call(const Call& call, std::int64_t start, std::int
 
 void Interpreter::scatter(const Box& box) {
   for (const Value store : plan_->code.scatters) {
-    const Instruction& instruction = plan_->program->instructions[store];
+    const Instruction& instruction = plan_->instructions[store];
     const Cursor& source = cursors_[instruction.args[0]];
-    copy_box(address(instruction.slot, box), plan_->tiling.strides(instruction.slot), source.first,
-             box_strides(box.extents, source.step), box.extents, itemsize(instruction.dtype));
+    copy_box(job_->address(instruction.slot, box), plan_->tiling.strides(instruction.slot),
+             source.first, box_strides(box.extents, source.step), box.extents,
+             itemsize(instruction.dtype));
   }
 }
 

@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu/tile_code.hpp"
-#include "cpu/tiling.hpp"
-#include "engine/program.hpp"
+#include "cpu/plan.hpp"
 
 namespace argand::cpu {
 
@@ -14,19 +12,12 @@ namespace argand::cpu {
 /// and send a kernel down its slow path.
 void pad_block(std::byte* elements, std::int64_t count, std::int64_t size);
 
-/// A program with all that was planned for it.
-struct Plan {
-  const engine::Program* program = nullptr;
-  Tiling tiling;
-  TileCode code;
-};
-
 /// Runs a plan's boxes: gathers the inputs that are not contiguous, calls the kernels tile by tile,
 /// and scatters the outputs that are not contiguous. Each thread has one, whose scratch it reuses.
 class Interpreter {
  public:
-  /// This thread's interpreter, made ready for `plan`.
-  static Interpreter& start(const Plan& plan);
+  /// This thread's interpreter, made ready for `job`.
+  static Interpreter& start(const Job& job);
 
   void run(const Box& box);
 
@@ -54,10 +45,12 @@ class Interpreter {
   void run_call(const Call& call, std::int64_t start, std::int64_t count);
   void scatter(const Box& box);
   void fill_uniform(engine::Value value, const std::byte* element);
-  std::byte* address(int port, const Box& box) const;
+
   std::byte* scratch(std::int64_t offset) { return scratch_.data()->bytes + offset; }
 
+  const Job* job_ = nullptr;
   const Plan* plan_ = nullptr;
+  std::uint64_t job_number_ = 0;
   Shape last_extents_;
   std::vector<Cursor> cursors_;
   std::vector<CacheLine> scratch_;

@@ -10,13 +10,16 @@
 #include "core/parallel.hpp"
 #include "cpu/box_copy.hpp"
 #include "cpu/cascade.hpp"
+#include "cpu/interpreter.hpp"
 
 namespace argand::cpu {
 namespace {
 
 using engine::Instruction;
 
-constexpr std::int64_t boxes_per_leaf = 8;
+/// How many boxes' results are combined in order, which saves copying them. Few results need not
+/// be, and can then be shared evenly among threads.
+std::int64_t boxes_per_leaf(std::int64_t result_bytes) { return result_bytes > 256 ? 8 : 1; }
 
 template <class T>
 void replace_non_finite(std::byte* values, const std::byte* replacements, std::int64_t count) {
@@ -37,22 +40,20 @@ bool is_dense(const Shape& extents, const Strides& strides, const Strides& dense
 /// values are summed as pairs of real scalars.
 class Reduction {
  public:
-  Reduction(const Plan& plan, std::int64_t grain)
-      : plan_(plan), tiling_(plan.tiling), grain_(grain) {
+  explicit Reduction(const Job& job) : job_(job), plan_(job.plan), tiling_(plan_.tiling) {
     static const auto find_fold_kernels = ARGAND_DISPATCH(find_fold_kernels);
-    for (const Instruction& instruction : plan.program->instructions) {
+    for (const Instruction& instruction : plan_.instructions) {
       if (instruction.code != engine::Code::reduce) continue;
       outputs_.push_back(
           {&instruction, find_fold_kernels(instruction.op, real_type(instruction.dtype))});
       dtype_ = instruction.dtype;
     }
-    for (int axis = 0; axis < plan.program->shape.size(); ++axis) {
-      if (tiling_.is_reduced(axis)) terms_ *= static_cast<double>(plan.program->shape[axis]);
-    }
     result_bytes_ = result_extents(tiling_.extents()).product() * itemsize(dtype_);
+    segment_boxes_ = leaf_ = boxes_per_leaf(result_bytes_);
     results_ = tiling_.box_count() / tiling_.boxes_per_result();
     // Segments cost a serial pass to join, so they are only for when results are few.
-    const bool shares_results = tiling_.box_count() >= 2 * grain && results_ < 2 * num_threads();
+    const bool shares_results =
+        tiling_.box_count() >= 2 * plan_.grain && results_ < 2 * num_threads();
     const std::int64_t enough_tasks = shares_results ? 8 * num_threads() : 0;
     for (;; segment_boxes_ *= 2) {
       segments_ = ceil_div(tiling_.boxes_per_result(), segment_boxes_);
@@ -104,16 +105,16 @@ class Reduction {
     const std::int64_t tasks = results_ * segments_;
     if (segments_ > 1) segment_results_ = Buffer(tasks * std::ssize(outputs_) * result_bytes_);
     const std::int64_t task_boxes = std::min(segment_boxes_, tiling_.boxes_per_result());
-    parallel_for(tasks, ceil_div(grain_, task_boxes),
+    parallel_for(tasks, ceil_div(plan_.grain, task_boxes),
                  [&](std::int64_t begin, std::int64_t end) { run_tasks(begin, end); });
     if (segments_ > 1) join_segments();
   }
 
   void run_tasks(std::int64_t begin, std::int64_t end) {
     const std::int64_t per_result = tiling_.boxes_per_result();
-    const std::int64_t stack_bytes = Cascade::depth(per_result / boxes_per_leaf) * result_bytes_;
+    const std::int64_t stack_bytes = Cascade::depth(per_result / leaf_) * result_bytes_;
     const Buffer scratch(work_bytes() + std::ssize(outputs_) * stack_bytes);
-    Interpreter& interpreter = Interpreter::start(plan_);
+    Interpreter& interpreter = Interpreter::start(job_);
     std::vector<Cascade> cascades;
     Box box;
     tiling_.locate(begin / segments_ * per_result + begin % segments_ * segment_boxes_, box);
@@ -130,7 +131,7 @@ class Reduction {
       cascades.clear();
       for (const Output& output : outputs_) {
         std::byte* stack = scratch.data() + work_bytes() + std::ssize(cascades) * stack_bytes;
-        cascades.push_back(cascade(output, stack, box, boxes_per_leaf));
+        cascades.push_back(cascade(output, stack, box, leaf_));
       }
       const std::int64_t boxes =
           std::min(segment_boxes_, per_result - task % segments_ * segment_boxes_);
@@ -196,7 +197,7 @@ class Reduction {
 
   void write(const Output& output, const Box& box, const std::byte* totals, std::byte* scratch) {
     const int port = output.instruction->slot;
-    std::byte* target = plan_.program->ports[port].data() + tiling_.offset(port, box);
+    std::byte* target = job_.address(port, box);
     const Shape extents = result_extents(box.extents);
     const std::int64_t size = itemsize(dtype_);
     const Strides dense = box_strides(extents, size);
@@ -219,16 +220,18 @@ class Reduction {
     copy_box(target, tiling_.strides(port), totals, dense, extents, size);
   }
 
+  const Job job_;
   const Plan& plan_;
   const Tiling& tiling_;
-  std::int64_t grain_;
+
   std::vector<Output> outputs_;
   DType dtype_{};
-  double terms_ = 1;
+  double terms_ = tiling_.terms();
   double scale_ = 1;
   std::int64_t result_bytes_;
   std::int64_t results_;
-  std::int64_t segment_boxes_ = boxes_per_leaf;
+  std::int64_t leaf_;
+  std::int64_t segment_boxes_;
   std::int64_t segments_;
   Buffer segment_results_;
   std::atomic<bool> non_finite_{false};
@@ -236,6 +239,6 @@ class Reduction {
 
 }  // namespace
 
-void run_reduction(const Plan& plan, std::int64_t grain) { Reduction(plan, grain).run(); }
+void run_reduction(const Job& job) { Reduction(job).run(); }
 
 }  // namespace argand::cpu

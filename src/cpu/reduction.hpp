@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
-
-#include "cpu/interpreter.hpp"
+#include "cpu/plan.hpp"
 
 namespace argand::cpu {
 
-/// Runs a program that reduces. `grain` is the fewest boxes worth a thread.
-void run_reduction(const Plan& plan, std::int64_t grain);
+/// Runs a program that reduces.
+void run_reduction(const Job& job);
 
 }  // namespace argand::cpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 #include "core/layout.hpp"
 #include "cpu/tile_kernel.hpp"
@@ -10,7 +11,11 @@
 namespace argand::cpu {
 namespace {
 
-constexpr std::int64_t box_bytes = 32 << 10;
+constexpr std::int64_t box_bytes = 16 << 10;
+/// Blocks, which transposed ports need, are larger: most of all for a port beyond the cache.
+constexpr std::int64_t block_bytes = 32 << 10;
+constexpr std::int64_t distant_block_bytes = 128 << 10;
+constexpr std::int64_t distant_port_bytes = 4 << 20;
 /// Part of every sum's definition: changing it changes how they round.
 constexpr std::int64_t reduced_box_bytes = 16 << 10;
 /// Shorter rows are quicker to gather than to compute where they lie.
@@ -41,11 +46,12 @@ void Tiling::plan(const engine::Program& program) {
   }
 
   reduced_axes_ = 0;
+  needs_prefetching_ = false;
   const auto reduction =
       std::ranges::find(program.instructions, engine::Code::reduce, &engine::Instruction::code);
   if (reduction == program.instructions.end()) {
     merge_axes();
-    choose_box(box_bytes / widest_);
+    choose_box();
   } else {
     // Nothing here may depend on the other ports, so axes are not merged.
     for (int axis = 0; axis < shape_.size(); ++axis) {
@@ -79,9 +85,11 @@ void Tiling::merge_axes() {
   }
 }
 
-void Tiling::choose_box(std::int64_t elements) {
+void Tiling::choose_box() {
   extents_ = shape_;
-  if (shape_.product() <= elements) return;
+  if (shape_.product() <= box_bytes / widest_) return;
+  const bool distant = shape_.product() > distant_port_bytes / widest_;
+  const std::int64_t elements = (distant ? distant_block_bytes : block_bytes) / widest_;
   std::ranges::fill(extents_, 1);
   const int last = shape_.size() - 1;
   for (const Strides& strides : strides_) {
@@ -92,7 +100,9 @@ void Tiling::choose_box(std::int64_t elements) {
     if (extents_[axis] == 1 && extents_.product() * side * max_block <= 2 * elements)
       extents_[axis] = side;
   }
-  fill_box(elements);
+  const bool is_block = extents_.product() > 1;
+  needs_prefetching_ = is_block && distant;
+  fill_box(is_block ? elements : box_bytes / widest_);
 }
 
 /// Grows the box to about `elements`, from the last axis outward.
@@ -110,6 +120,14 @@ void Tiling::fill_box(std::int64_t elements) {
     extents_[axis] = std::min(piece >= unit ? round_up(piece, unit) : piece, shape_[axis]);
     return;
   }
+}
+
+double Tiling::terms() const {
+  double count = 1;
+  for (int axis = 0; axis < shape_.size(); ++axis) {
+    if (is_reduced(axis)) count *= static_cast<double>(shape_[axis]);
+  }
+  return count;
 }
 
 void Tiling::locate(std::int64_t number, Box& box) const {
@@ -148,6 +166,17 @@ bool Tiling::has_step(int port, std::int64_t step) const {
     step *= extents_[axis];
   }
   return true;
+}
+
+void Tiling::prefetch(int port, const std::byte* first, Shape extents) const {
+  const Strides& strides = strides_[port];
+  const int axis = fastest_axis(strides);
+  if (axis < 0 || strides[axis] > widest_) return;
+  const std::int64_t row_bytes = std::exchange(extents[axis], 1) * strides[axis];
+  const auto rows = std::ranges::max_element(extents) - extents.begin();
+  for (std::int64_t row = 0; row < extents[rows]; ++row, first += strides[rows]) {
+    for (std::int64_t at = 0; at < row_bytes; at += 64) __builtin_prefetch(first + at, 0, 2);
+  }
 }
 
 std::optional<int> Tiling::row_axis() const {

@@ -26,6 +26,8 @@ class Tiling {
 
   /// The extents of a box that no edge cuts short.
   const Shape& extents() const { return extents_; }
+  /// The number of terms behind each result.
+  double terms() const;
   std::int64_t box_count() const { return box_count_; }
   std::int64_t boxes_per_result() const { return boxes_per_result_; }
   bool is_reduced(int axis) const { return (reduced_axes_ >> axis & 1U) != 0; }
@@ -48,9 +50,15 @@ class Tiling {
   /// The axis that numbers a box's rows, if it is several rows that are each worth a kernel call.
   std::optional<int> row_axis() const;
 
+  int port_count() const { return static_cast<int>(strides_.size()); }
+  /// Whether boxes come from memory in rows too short for the hardware to see coming.
+  bool needs_prefetching() const { return needs_prefetching_; }
+  /// Asks for a port's cache lines in the box that starts at `first`.
+  void prefetch(int port, const std::byte* first, Shape extents) const;
+
  private:
   void merge_axes();
-  void choose_box(std::int64_t elements);
+  void choose_box();
   void fill_box(std::int64_t elements);
   void measure(Box& box) const;
 
@@ -59,6 +67,7 @@ class Tiling {
   /// From the axis on which boxes change fastest.
   Axes walk_;
   std::uint64_t reduced_axes_ = 0;
+  bool needs_prefetching_ = false;
   std::int64_t widest_ = 0;  ///< The size of the largest element.
   std::int64_t box_count_ = 0;
   std::int64_t boxes_per_result_ = 0;

@@ -132,6 +132,29 @@ struct Copier {
   }
 };
 
+/// Copies elements of more than `Piece` bytes, and at most twice that, as two overlapping pieces.
+template <int Piece = widest_copied / 2>
+void copy_in_pieces(std::byte* to, const std::byte* from, CopyAxis rows, CopyAxis columns,
+                    std::int64_t size) {
+  if constexpr (Piece > 2) {
+    if (size <= Piece) return copy_in_pieces<Piece / 2>(to, from, rows, columns, size);
+  }
+  constexpr int move = Piece < register_bytes ? Piece : register_bytes;
+  const auto copy = [&](std::int64_t i, std::int64_t offset) {
+    store_unaligned(to + i * columns.to + offset,
+                    load_unaligned<Vector<std::uint8_t, move>>(from + i * columns.from + offset));
+  };
+  for (std::int64_t row = 0; row < rows.length; ++row, to += rows.to, from += rows.from) {
+#pragma GCC unroll 2
+    for (std::int64_t i = 0; i < columns.length; ++i) {
+      for (std::int64_t at = 0; at < Piece; at += move) {
+        copy(i, at);
+        copy(i, at + size - Piece);
+      }
+    }
+  }
+}
+
 template <class Function>
 void with_copier(std::int64_t size, Function function) {
   switch (size) {
@@ -152,6 +175,7 @@ void with_copier(std::int64_t size, Function function) {
 
 void copy_plane(std::byte* to, const std::byte* from, const CopyAxis& rows, const CopyAxis& columns,
                 std::int64_t size) {
+  if (size > 16 || (size & (size - 1)) != 0) return copy_in_pieces(to, from, rows, columns, size);
   with_copier(size, [&](auto copier) { copier.plane(to, from, rows, columns); });
 }
 

@@ -16,20 +16,29 @@ struct Add {
     return a + b;
   }
 };
-// NOLINTBEGIN(misc-redundant-expression): `a != a` lets a NaN through from either side.
+// NOLINTBEGIN(misc-redundant-expression): `a != a` finds a NaN.
+/// `chosen`, or NaN if `a` is. A comparison's true lanes are NaNs, which saves vectors a blend.
+template <class P>
+P unless_nan(P a, P chosen) {
+  if constexpr (std::is_arithmetic_v<P>) {
+    return a != a ? a : chosen;
+  } else {
+    return __builtin_bit_cast(P, __builtin_bit_cast(decltype(a != a), chosen) | (a != a));
+  }
+}
+// NOLINTEND(misc-redundant-expression)
 struct Maximum {
   template <class P>
   static P of(P a, P b) {
-    return a != a ? a : (a > b ? a : b);
+    return unless_nan<P>(a, a > b ? a : b);
   }
 };
 struct Minimum {
   template <class P>
   static P of(P a, P b) {
-    return a != a ? a : (a < b ? a : b);
+    return unless_nan<P>(a, a < b ? a : b);
   }
 };
-// NOLINTEND(misc-redundant-expression)
 
 template <class T, class Combine>
 struct Folder {

@@ -1,0 +1,99 @@
+#include "cpu/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <memory>
+
+#include "core/layout.hpp"
+
+namespace argand::cpu {
+namespace {
+
+using engine::Code;
+using engine::Instruction;
+using engine::Program;
+
+/// All of a program that its plan depends on.
+using Form = std::vector<std::int64_t>;
+
+void describe(const Program& program, const std::vector<std::byte*>& addresses, Form& form) {
+  form.assign({program.shape.size(), std::ssize(program.ports)});
+  for (const std::int64_t length : program.shape) form.push_back(length);
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    form.push_back(std::ranges::find(addresses, addresses[i]) - addresses.begin());
+    for (const std::int64_t stride : program.ports[i].strides) form.push_back(stride);
+  }
+  for (const Instruction& instruction : program.instructions) {
+    std::int64_t kind = instruction.slot;
+    for (const int field : {static_cast<int>(instruction.code), static_cast<int>(instruction.dtype),
+                            static_cast<int>(instruction.op),
+                            2 * int{instruction.saturate} + int{instruction.average}}) {
+      kind = kind << 8 | field;
+    }
+    std::int64_t args = 0;
+    for (const engine::Value arg : instruction.args) args = args << 20 | arg;
+    form.push_back(kind);
+    form.push_back(args);
+  }
+}
+
+void make_plan(const Program& program, Plan& plan) {
+  plan.instructions = program.instructions;
+  plan.reduces = std::ranges::count(plan.instructions, Code::reduce, &Instruction::code) > 0;
+  plan.tiling.plan(program);
+  if (plan.instructions.size() == 2 && plan.instructions[0].code == Code::load && !plan.reduces) {
+    plan.code.slots.clear();
+    plan.code.cost = 2 * itemsize(plan.instructions[0].dtype);
+  } else {
+    plan.code.compile(program, plan.tiling);
+  }
+  plan.grain = ceil_div(thread_work, plan.code.cost * plan.tiling.extents().product());
+}
+
+class PlanCache {
+ public:
+  Job prepare(const Program& program) {
+    addresses_.clear();
+    for (const engine::Port& port : program.ports) addresses_.push_back(port.data());
+    describe(program, addresses_, form_);
+    std::unique_ptr<Entry>& entry = entries_[place_of(form_)];
+    if (entry == nullptr) entry = std::make_unique<Entry>();
+    if (entry->form != form_) {
+      entry->form.clear();
+      make_plan(program, entry->plan);
+      entry->form = form_;
+    }
+    return {entry->plan, addresses_.data(), program.constants.data(), ++job_number_};
+  }
+
+ private:
+  struct Entry {
+    Form form;
+    Plan plan;
+  };
+  static constexpr int place_bits = 8;
+
+  static std::size_t place_of(const Form& form) {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    std::uint64_t hash = 0;
+    for (const std::int64_t word : form) hash = 33 * hash + static_cast<std::uint64_t>(word);
+    return hash * golden_ratio >> (64 - place_bits);
+  }
+
+  /// Each thread numbers its jobs in a range of its own.
+  static inline std::atomic<std::uint64_t> threads{0};
+  std::uint64_t job_number_ = threads++ << 40U;
+  std::vector<std::byte*> addresses_;
+  Form form_;
+  std::array<std::unique_ptr<Entry>, 1 << place_bits> entries_;
+};
+
+}  // namespace
+
+Job prepare(const Program& program) {
+  thread_local PlanCache cache;
+  return cache.prepare(program);
+}
+
+}  // namespace argand::cpu
