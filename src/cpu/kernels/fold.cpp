@@ -40,6 +40,12 @@ struct Minimum {
   }
 };
 
+template <class T>
+auto* as_bytes(T* values) {
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>*>(
+      values);
+}
+
 template <class T, class Combine>
 struct Folder {
   static constexpr int width = register_bytes / sizeof(T);
@@ -116,10 +122,14 @@ struct Folder {
       if (count < Lanes) return fold_rows<Inner, narrower(Lanes)>(out, in, rows, count);
     }
     const std::int64_t packs = count / Lanes;
-    for (std::int64_t row = 0; row < rows; ++row, in += count) {
-      const auto partial = tree<Pack<Lanes>>(in, packs, Lanes);
-      store_unaligned(out + row * Inner, halve<Inner, Lanes>(partial, in + packs * Lanes, count));
-    }
+    const auto each_row = [&](auto fold_packs) {
+      for (std::int64_t row = 0; row < rows; ++row, in += count) {
+        store_unaligned(out + row * Inner,
+                        halve<Inner, Lanes>(fold_packs(), in + packs * Lanes, count));
+      }
+    };
+    if (packs == 1) return each_row([&] { return load_unaligned<Pack<Lanes>>(in); });
+    each_row([&] { return tree<Pack<Lanes>>(in, packs, Lanes); });
   }
 
   /// Reduces down the columns from `first` on, in the widest packs that fit.
@@ -134,8 +144,15 @@ struct Folder {
 
   [[gnu::noinline]] static void fold_planes(T* out, const T* in, std::int64_t outer,
                                             std::int64_t length, std::int64_t inner) {
-    for (std::int64_t i = 0; i < outer; ++i) {
-      fold_columns(out + i * inner, in + i * length * inner, length, inner);
+    for (std::int64_t i = 0; i < outer; ++i, out += inner, in += length * inner) {
+      if (length < 2 || length >= 8 || inner < 16 * width) {
+        fold_columns(out, in, length, inner);
+        continue;
+      }
+      // The same order as `tree`'s, without its cost for each pack.
+      for (std::int64_t row = 1; row < length; ++row) {
+        combine(as_bytes(out), as_bytes(row == 1 ? in : out), as_bytes(in + row * inner), inner);
+      }
     }
   }
 
@@ -170,7 +187,8 @@ struct Folder {
     for (; i < count; ++i) body(T{}, i * sizeof(T));
   }
 
-  static void combine(std::byte* out, const std::byte* a, const std::byte* b, std::int64_t count) {
+  [[gnu::noinline]] static void combine(std::byte* out, const std::byte* a, const std::byte* b,
+                                        std::int64_t count) {
     for_each_pack(count, [=]<class P>(P, std::size_t at) {
       store_unaligned(out + at, Combine::of(load_unaligned<P>(a + at), load_unaligned<P>(b + at)));
     });
