@@ -1,6 +1,7 @@
 #include "argand/autograd.hpp"
 #include "autograd/aliasing.hpp"
 #include "autograd/backward.hpp"
+#include "autograd/closure.hpp"
 #include "autograd/graph.hpp"
 #include "core/fail.hpp"
 
@@ -38,9 +39,7 @@ void apply_rule(const VjpRule& rule, int input_count, int output_count, Backward
   }
 }
 
-}  // namespace
-
-Tensors custom_vjp(const TensorFunction& function, const VjpRule& rule, const Tensors& inputs) {
+Tensors call_on_constants(const TensorFunction& function, const Tensors& inputs) {
   Tensors constants;
   for (const Tensor& x : inputs) constants.push_back(make_tensor(view_of(x), false));
   const std::uint64_t start = next_sequence();
@@ -51,12 +50,22 @@ Tensors custom_vjp(const TensorFunction& function, const VjpRule& rule, const Te
          "cannot give; pass that tensor as an argument");
   }
   for (Tensor& output : outputs) output = output.detach();
-  if (!records(inputs)) return outputs;
+  return outputs;
+}
+
+}  // namespace
+
+Tensors custom_vjp(const TensorFunction& function, const VjpRule& rule, const Tensors& inputs) {
+  if (!records(inputs)) return call_on_constants(function, inputs);
+  Tensors outputs;
+  Closure closure =
+      Closure::of(inputs, outputs, [&] { return call_on_constants(function, inputs); });
   Tensors saved = inputs;
   saved.insert(saved.end(), outputs.begin(), outputs.end());
   record("custom_vjp", inputs, outputs, saved,
-         [rule, input_count = static_cast<int>(inputs.size()),
+         [rule, closure = std::move(closure), input_count = static_cast<int>(inputs.size()),
           output_count = static_cast<int>(outputs.size())](Backward& pass) {
+           closure.require_unchanged("custom_vjp");
            apply_rule(rule, input_count, output_count, pass);
          });
   return outputs;

@@ -57,19 +57,25 @@ Replay::Replay(std::string_view op, TensorFunction function, const Tensors& argu
     : op_(op), function_(std::move(function)) {
   const Fuse scope;
   const std::uint64_t start = next_sequence();
-  outputs = function_(arguments);
-  sources_ = Region(edges_of(outputs), start).sources;
+  closure_ = Closure::of(arguments, outputs, [&] {
+    Tensors values = function_(arguments);
+    sources_ = Region(edges_of(values), start).sources;
+    for (Tensor& value : values) value = value.detach();
+    return values;
+  });
   summaries_ = summarize(outputs);
-  for (Tensor& output : outputs) output = output.detach();
 }
 
 void Replay::pull_back(Backward& pass, const Tensors& arguments, const Tensors& cotangents) const {
   const std::uint64_t start = next_sequence();
   std::vector<Edge> outputs;
   Tensors summaries;
+  bool read_the_same = false;
+  closure_.require_unchanged(op_);
   {
     const GradMode recording(true);
-    const Tensors values = function_(arguments);
+    Tensors values;
+    read_the_same = closure_.reads_the_same(arguments, [&] { values = function_(arguments); });
     outputs = edges_of(values);
     summaries = summarize(values);
   }
@@ -78,7 +84,8 @@ void Replay::pull_back(Backward& pass, const Tensors& arguments, const Tensors& 
   const auto is_known = [&](const Edge& edge) {
     return contains(sources_, edge) || contains(given, edge);
   };
-  if (!std::ranges::all_of(region.sources, is_known) || !agree(summaries_, summaries)) {
+  if (!read_the_same || !std::ranges::all_of(region.sources, is_known) ||
+      !agree(summaries_, summaries)) {
     fail<Error>(
         op_,
         "the function gave other results when the backward pass called it again; it must "

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "autograd/closure.hpp"
 #include "autograd/record.hpp"
 
 namespace argand::autograd {
@@ -24,6 +25,7 @@ class Replay {
  private:
   std::string_view op_;
   TensorFunction function_;
+  Closure closure_;
   std::vector<Edge> sources_;
   /// For each output, its sum and the sum of its moduli.
   Tensors summaries_;
