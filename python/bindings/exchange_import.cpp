@@ -114,8 +114,15 @@ Imported import_through_numpy(nb::handle object, std::optional<DType> wanted) {
   }
   // NumPy checks each Python integer against the dtype's range.
   const bool checks = wanted && is_integer(*wanted) && is_python_data(object);
-  Imported result = import_array(numpy().attr("asarray")(
-      object, checks ? to_python(*wanted).attr("name") : nb::object(nb::none())));
+  nb::object array = numpy().attr("asarray")(
+      object, checks ? to_python(*wanted).attr("name") : nb::object(nb::none()));
+  // Integers past 64 bits arrive as objects. Adding 0 refuses None and text, which a cast would
+  // not.
+  if (wanted && is_inexact(*wanted) && is_python_data(object) &&
+      nb::cast<bool>(array.attr("dtype").attr("hasobject"))) {
+    array = (array + nb::int_(0)).attr("astype")(is_complex(*wanted) ? "complex128" : "float64");
+  }
+  Imported result = import_array(array);
   if (is_python_data(object) || nb::isinstance(object, numpy().attr("generic")))
     result.is_shared = false;
   return result;

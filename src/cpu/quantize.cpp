@@ -148,6 +148,22 @@ void choose_scales(float* maxima, std::int64_t blocks, ScaleRule rule, const Qua
   }
 }
 
+/// A dtype's greatest value can round up to an element beyond it, which must not come back
+/// infinite. So values within one element's step of `limit` are brought back to it.
+void undo_rounding_past(float limit, const QuantizedView& source, const BlockScratch& scales,
+                        const Run& run, float* values) {
+  const FloatFormat& element = float_format(source.format.element);
+  const double safe = limit / element.max / std::abs(source.global_scale);
+  if (std::none_of(scales.begin(), scales.begin() + run.blocks,
+                   [&](float scale) { return std::abs(scale) > safe; })) {
+    return;
+  }
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    if (std::abs(values[i]) <= limit * (1 + element.eps))
+      values[i] = std::clamp(values[i], -limit, limit);
+  }
+}
+
 class CpuBlockCodec final : public engine::BlockCodec {
  public:
   float largest_finite(const View& values) const override {
@@ -226,6 +242,10 @@ class CpuBlockCodec final : public engine::BlockCodec {
       const bool is_direct = values.dtype == DType::float32 && run.count == run.blocks * block;
       kernels.multiply(elements.data(), run.blocks, block, scales.data(), source.global_scale,
                        is_direct ? reinterpret_cast<float*>(run.values) : products.data());
+      if (is_narrow(values.dtype)) {
+        undo_rounding_past(static_cast<float>(float_format(values.dtype).max), source, scales, run,
+                           products.data());
+      }
       if (!is_direct) store(products.bytes(), run.values, run.count);
     });
   }

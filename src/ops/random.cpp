@@ -3,6 +3,7 @@
 #include <sys/random.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "argand/elementwise.hpp"
 #include "argand/float_format.hpp"
@@ -53,6 +54,24 @@ std::optional<double> modest_number(const Operand& x) {
   if (x.is_tensor() || x.scalar().is_complex()) return std::nullopt;
   const auto value = x.scalar().to<double>();
   return std::abs(value) < 0x1p120 ? std::optional(value) : std::nullopt;
+}
+
+/// Whether the greatest draw can round to `high` or past it, with a fused multiply-add or without.
+template <class T>
+bool can_reach(double low, double high) {
+  const T greatest = std::nextafter(T{1}, T{0});
+  const auto scale = static_cast<T>(high - low);
+  const auto shift = static_cast<T>(low);
+  return high <= low || std::max(std::fma(greatest, scale, shift), greatest * scale + shift) >=
+                            static_cast<T>(high);
+}
+
+/// Real draws in `dtype`, with those that round to `high` moved to its neighbour towards `low`.
+Tensor short_of(const Tensor& draws, const Tensor& low, const Tensor& high, DType dtype) {
+  const Tensor x = astype(draws, dtype, {.copy = false, .saturate = is_narrow(dtype)});
+  const Tensor first = astype(low, dtype, {.copy = false, .saturate = is_narrow(dtype)});
+  const Tensor end = astype(high, dtype, {.copy = false, .saturate = is_narrow(dtype)});
+  return where(where(first < end, x >= end, x <= end) & (first != end), nextafter(end, first), x);
 }
 
 __extension__ using Int128 = __int128;
@@ -109,7 +128,14 @@ Tensor Generator::uniform(const Operand& low, const Operand& high,
     const Tensor draws = allocate_draws("uniform", size, dtype, device);
     source("uniform", device)
         .uniform(stream_at(claim(draws)), {*last - *first, *first}, view_of(draws));
-    return to_dtype(draws, dtype);
+    const DType part = real_type(dtype);
+    const auto reaches = part == DType::float32 ? can_reach<float> : can_reach<double>;
+    if (!is_narrow(dtype) && !reaches(*first, *last)) return draws;
+    const Tensor parts = fuse([&] {
+      return short_of(is_complex(dtype) ? view_as_real(draws) : draws, full({}, *first, {}, device),
+                      full({}, *last, {}, device), part);
+    });
+    return is_complex(dtype) ? view_as_complex(parts) : parts;
   }
   const bool is_rectangle = is_complex(common_type({low, high}));
   return fuse([&] {
@@ -117,8 +143,8 @@ Tensor Generator::uniform(const Operand& low, const Operand& high,
     const DType precision = is_rectangle ? complex_type(u.dtype()) : real_type(u.dtype());
     const Tensor a = to_tensor(low, precision, device);
     const Tensor b = to_tensor(high, precision, device);
-    const auto between = [](const Tensor& from, const Tensor& to, const Tensor& t) {
-      return 2 * (0.5 * from + t * (0.5 * to - 0.5 * from));
+    const auto between = [&](const Tensor& from, const Tensor& to, const Tensor& t) {
+      return short_of(2 * (0.5 * from + t * (0.5 * to - 0.5 * from)), from, to, real_type(dtype));
     };
     if (!is_rectangle && !u.is_complex()) return to_dtype(between(a, b, u), dtype);
     const Tensor y = is_rectangle ? between(imag(a), imag(b), imag(u)) : between(a, b, imag(u));

@@ -216,3 +216,11 @@ def test_limits(dtype):
         fields = "bits eps min max smallest_normal smallest_subnormal"
     for field in fields.split():
         assert getattr(ours, field) == type(getattr(ours, field))(getattr(theirs, field)), field
+
+
+def test_integers_past_64_bits_convert_to_floats():
+    assert ag.asarray([[2**70, 1]], dtype=ag.float64).tolist() == [[2.0**70, 1]]
+    assert ag.asarray([-(2**70), 1j], dtype=ag.complex64).tolist() == [-(2.0**70), 1j]
+    for values in ([2**70, None], [2**70, "1"], [2**70, 1j], [2**2000]):
+        with pytest.raises((TypeError, OverflowError)):
+            ag.asarray(values, dtype=ag.float64)

@@ -199,3 +199,11 @@ def test_errors():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+@pytest.mark.parametrize("name", ["mxfp8_e4m3", "mxfp8_e5m2", "mxfp6", "mxfp4", "nvfp4"])
+def test_the_greatest_float16_comes_back_finite(name):
+    x = ag.asarray([65504, -65504] * 16, ag.float16)
+    assert ag.dequantize(ag.quantize(x, name, scale_rule="ceil")).tolist() == x.tolist()
+    beyond = ag.quantize(4 * x.astype(ag.float32), name)
+    assert ag.isinf(ag.dequantize(beyond, dtype=ag.float16)).all()

@@ -156,3 +156,13 @@ def test_choice_follows_the_weights():
 def test_bad_arguments(draw, error, message):
     with pytest.raises(error, match=message):
         draw(ag.random.default_rng(0))
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "bfloat16", "complex64"])
+@pytest.mark.parametrize("wrap", [float, ag.asarray])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_uniform_never_rounds_to_its_open_end(dtype, wrap, sign):
+    step = sign * ag.finfo(dtype).eps
+    draws = ag.random.default_rng(0).uniform(wrap(1.5), wrap(1.5 + 2 * step), 500, dtype=dtype)
+    parts = ag.view_as_real(draws) if draws.is_complex() else draws
+    assert set(parts.ravel().tolist()) == {1.5, 1.5 + step}
