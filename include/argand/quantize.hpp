@@ -83,7 +83,7 @@ struct QuantizeOptions {
 };
 
 /// Elements round to nearest even, and saturate. A value that is NaN, or infinite in float32, makes
-/// its block NaN. No gradient flows through it.
+/// its block NaN. It has no derivative: a gradient that comes back for `x` is an error.
 QuantizedTensor quantize(const Tensor& x, QuantFormat format, const QuantizeOptions& options = {});
 
 /// The values, by default in the dtype that they had.

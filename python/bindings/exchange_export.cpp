@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "autograd/graph.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
@@ -36,11 +37,19 @@ const char* buffer_format(DType dtype) {
   return nullptr;
 }
 
+/// The graph would not see a write, and would go on differentiating the values that were replaced.
+bool may_be_written_outside(const Tensor& tensor) {
+  return tensor.is_writable() && !autograd::is_computed(tensor);
+}
+
 void fill_buffer(const Tensor& tensor, Py_buffer& buffer, int flags) {
   const auto wants = [flags](int flag) { return (flags & flag) == flag; };
   const char* format = buffer_format(tensor.dtype());
   if (format == nullptr) fail("buffer", "the buffer protocol cannot name ", tensor.dtype());
-  if (wants(PyBUF_WRITABLE)) require_writable("buffer", tensor);
+  if (wants(PyBUF_WRITABLE) && !may_be_written_outside(tensor)) {
+    require_writable("buffer", tensor);
+    fail("buffer", "a computed tensor that requires a gradient is read-only to other libraries");
+  }
   const bool wants_contiguous =
       !wants(PyBUF_STRIDES) || wants(PyBUF_C_CONTIGUOUS) || wants(PyBUF_ANY_CONTIGUOUS);
   if ((wants_contiguous && !tensor.is_contiguous()) ||
@@ -52,7 +61,7 @@ void fill_buffer(const Tensor& tensor, Py_buffer& buffer, int flags) {
   buffer.buf = view_of(tensor).data();
   buffer.len = tensor.nbytes();
   buffer.itemsize = itemsize(tensor.dtype());
-  buffer.readonly = tensor.is_writable() ? 0 : 1;
+  buffer.readonly = may_be_written_outside(tensor) ? 0 : 1;
   buffer.ndim = wants(PyBUF_ND) ? tensor.ndim() : 1;
   buffer.format = wants(PyBUF_FORMAT) ? const_cast<char*>(format) : nullptr;
   buffer.shape = wants(PyBUF_ND) ? reinterpret_cast<Py_ssize_t*>(exported->shape.data()) : nullptr;
@@ -101,7 +110,7 @@ nb::object share_bits(const Tensor& tensor) {
   const std::int64_t size = itemsize(bits.dtype);
   bits.dtype = size == 4 ? DType::uint32 : (size == 2 ? DType::uint16 : DType::uint8);
   const nb::object array =
-      share_buffer(nb::cast(make_tensor(std::move(bits), tensor.is_writable())));
+      share_buffer(nb::cast(make_tensor(std::move(bits), may_be_written_outside(tensor))));
   return array.attr("view")(ml_dtype(tensor.dtype()));
 }
 

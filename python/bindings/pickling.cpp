@@ -2,6 +2,7 @@
 
 #include "argand/cast.hpp"
 #include "argand/views.hpp"
+#include "autograd/graph.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
@@ -52,7 +53,8 @@ void restore(nb::pointer_and_handle<Tensor> self, const nb::tuple& state) {
              state[4]);
 }
 
-/// With a memo, a subclass's attributes are copied too.
+/// With a memo it is a deep copy: a subclass's attributes are copied too, and a parameter gives a
+/// new parameter. Any other copy passes its gradient back to the original.
 nb::object duplicate(nb::pointer_and_handle<Tensor> self, nb::handle memo) {
   nb::object result = nb::inst_alloc(self.h.type());
   nb::object attributes = attributes_of(self.h);
@@ -60,7 +62,9 @@ nb::object duplicate(nb::pointer_and_handle<Tensor> self, nb::handle memo) {
     memo[nb::steal(PyLong_FromVoidPtr(self.h.ptr()))] = result;
     attributes = nb::module_::import_("copy").attr("deepcopy")(attributes, memo);
   }
-  initialise(result, copy(self.p->detach()), self.p->requires_grad(), attributes);
+  const bool is_new_parameter = !memo.is_none() && autograd::is_parameter(*self.p);
+  const Tensor values = copy(is_new_parameter ? self.p->detach() : *self.p);
+  initialise(result, values, is_new_parameter, attributes);
   return result;
 }
 

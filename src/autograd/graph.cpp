@@ -150,8 +150,19 @@ void attach(const Tensor& tensor, Edge edge) {
   impl.history.stamp = impl.view.storage->version;
 }
 
-void make_leaf(const Tensor& tensor) {
-  attach(tensor, {std::make_shared<Node>("leaf", std::vector<Edge>(), TensorList{tensor})});
+void make_leaf(const Tensor& tensor, std::string_view op) {
+  attach(tensor, {std::make_shared<Node>(op, std::vector<Edge>(), TensorList{tensor})});
+}
+
+bool is_parameter(const Tensor& tensor) {
+  const Edge& edge = tensor.impl().history.edge;
+  return edge && edge.node->is_leaf() && edge.node->op == "leaf";
+}
+
+bool is_computed(const Tensor& tensor) {
+  const TensorImpl& impl = tensor.impl();
+  const Edge& edge = (impl.base != nullptr ? impl.base->history : impl.history).edge;
+  return edge && !edge.node->is_leaf();
 }
 
 }  // namespace autograd

@@ -65,7 +65,14 @@ std::vector<Edge> edges_of(const TensorList& tensors);
 /// Makes `edge` the history of `tensor`, which stops being a view as far as gradients go.
 void attach(const Tensor& tensor, Edge edge);
 
-/// Makes `tensor` a new leaf.
-void make_leaf(const Tensor& tensor);
+/// Makes `tensor` a new leaf. `op` tells a transform's variable from a parameter.
+void make_leaf(const Tensor& tensor, std::string_view op = "leaf");
+
+/// Whether the tensor itself was given `requires_grad_()`.
+bool is_parameter(const Tensor& tensor);
+
+/// Whether its values are those of a recorded op, so that a write that the graph does not see would
+/// falsify its history.
+bool is_computed(const Tensor& tensor);
 
 }  // namespace argand::autograd

@@ -20,7 +20,7 @@ Tensor as_variable(const Tensor& x) {
   if (records({x})) {
     record("grad", {x}, {variable}, {}, [](Backward& pass) { pass.give(0, pass.grad()); });
   } else {
-    make_leaf(variable);
+    make_leaf(variable, "grad");
   }
   return variable;
 }

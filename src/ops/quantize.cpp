@@ -8,6 +8,7 @@
 #include "argand/cast.hpp"
 #include "argand/float_format.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/bit_packing.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
@@ -83,6 +84,7 @@ Tensor dequantize_from(const QuantizedTensor& x, std::int64_t first_row, const S
   codec.dequantize(
       {info(x.format()), engine::read(x.data()), engine::read(x.scales()), x.global_scale()},
       first_row, real_view(result));
+  autograd::record_no_derivative("quantize", {x.scales()}, {result});
   return result;
 }
 
@@ -158,7 +160,11 @@ QuantizedTensor quantize(const Tensor& x, QuantFormat format, const QuantizeOpti
   const Tensor data = allocate_tensor(op, shapes.data, DType::uint8, x.device());
   const Tensor scales = allocate_tensor(op, shapes.scales, row.scale, x.device());
   codec.quantize(values, options.scale_rule, {row, view_of(data), view_of(scales), global_scale});
-  return {format, data, scales, global_scale, x.dtype(), x.shape().back()};
+  QuantizedTensor result(format, data, scales, global_scale, x.dtype(), x.shape().back());
+  // Quantising a parameter is fine until a gradient comes back for it, which the scales then
+  // refuse.
+  autograd::record_no_derivative(op, {x}, {result.scales()});
+  return result;
 }
 
 Tensor dequantize(const QuantizedTensor& x, std::optional<DType> dtype) {

@@ -131,7 +131,11 @@ def test_a_custom_rule_in_tensor_ops_has_higher_orders():
     [
         (lambda g, y, z, _: (g * y, None), RuntimeError, "order 1"),
         (lambda g, y, z, _: (g * ag.conj(y.detach()), None), RuntimeError, "order 2"),
-        (lambda g, y, z, _: (np.asarray(g) * np.conj(y), None), RuntimeError, "no derivative"),
+        (
+            lambda g, y, z, _: (np.asarray(g) * np.conj(y.detach()), None),
+            RuntimeError,
+            "no derivative",
+        ),
         (lambda g, y, z, _: (g[:2], None), ValueError, r"shape \(2,\)"),
         (lambda g, y, z, _: g, ValueError, "length 2"),
     ],
