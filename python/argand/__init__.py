@@ -16,3 +16,4 @@ from argand.io import open as open
 from argand.io import save as save
 from argand import nn as nn
 from argand import optim as optim
+from argand import signal as signal
