@@ -17,3 +17,4 @@ from argand.io import save as save
 from argand import nn as nn
 from argand import optim as optim
 from argand import signal as signal
+from argand._signal_names import *  # noqa: F403
