@@ -34,6 +34,7 @@
 #include "argand/scans.hpp"
 #include "argand/searching.hpp"
 #include "argand/shape.hpp"
+#include "argand/signal.hpp"
 #include "argand/sorting.hpp"
 #include "argand/statistics.hpp"
 #include "argand/tensor.hpp"
