@@ -22,7 +22,9 @@ def steering(length, microphones, degrees):
 
 
 def hear(sound, microphones, degrees):
-    delayed = ag.fft.rfft(sound) * steering(sound.size, microphones, degrees).T
+    """The microphones cut off below 400 Hz, where so short a line could tell no directions apart."""
+    passed = ag.fft.rfft(sound) * (ag.fft.rfftfreq(sound.size, 1 / RATE) > 400)
+    delayed = passed * steering(sound.size, microphones, degrees).T
     return ag.fft.irfft(delayed, sound.size)
 
 
