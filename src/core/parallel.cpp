@@ -19,6 +19,7 @@
 #include "core/host_lock.hpp"
 #include "core/layout.hpp"
 #include "core/limits.hpp"
+#include "core/thread_policy.hpp"
 
 namespace argand {
 namespace {
@@ -91,24 +92,21 @@ class alignas(64) Share {
 /// has not turned up.
 class Pool {
  public:
-  /// Returns false, having done nothing, if the pool is busy.
+  /// Returns false, having done nothing, if the pool is busy or this thread's team cannot help.
   bool try_run(std::int64_t count, int threads, int pieces, RangeFunction body) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
-    start_workers(threads - 1);
     for (int i = 0; i < threads; ++i) shares_[i].reset(pieces);
     job_.emplace(Job{body, count, threads, pieces});
-    attendance_.store(open, std::memory_order_release);
-    ++job_number_;
-    job_number_.notify_all();
-
-    work(0);
-    for (auto present = attendance_ -= open; present != 0; present = attendance_) {
-      await_change(attendance_, present);
+    bool ran = true;
+    if (const Team team = thread_policy().team) {
+      ran = team(threads, [this](int index) { work(index); });
+    } else {
+      run_on_workers(threads);
     }
     const std::exception_ptr error = std::exchange(error_, nullptr);
     busy_.store(false, std::memory_order_release);
     if (error) std::rethrow_exception(error);
-    return true;
+    return ran;
   }
 
  private:
@@ -126,6 +124,18 @@ class Pool {
     int pieces;  ///< Of each share.
   };
   static constexpr std::uint32_t open = 1U << 31U;
+
+  void run_on_workers(int threads) {
+    start_workers(threads - 1);
+    attendance_.store(open, std::memory_order_release);
+    ++job_number_;
+    job_number_.notify_all();
+
+    work(0);
+    for (auto present = attendance_ -= open; present != 0; present = attendance_) {
+      await_change(attendance_, present);
+    }
+  }
 
   void start_workers(int wanted) {
     if (workers_ >= wanted) return;
@@ -215,7 +225,9 @@ std::atomic<int>& thread_count() {
 
 }  // namespace
 
-int num_threads() { return thread_count().load(std::memory_order_relaxed); }
+int num_threads() {
+  return std::min(thread_count().load(std::memory_order_relaxed), thread_policy().limit);
+}
 
 void set_num_threads(int count) {
   thread_count() = checked_thread_count("set_num_threads", count, text_of(count));
