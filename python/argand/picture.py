@@ -35,7 +35,7 @@ def render(
         raise ValueError(f"render: a picture needs two axes and some values, not shape {x.shape}")
     if not decibels > 0:
         raise ValueError(f"render: decibels must be positive, but is {decibels}")
-    planes = ag.reshape(x, (-1, *x.shape[-2:]))
+    planes = ag.reshape(x.detach(), (-1, *x.shape[-2:]))
     if peak is None:
         peak = max(_largest_finite(_values(planes[i])) for i in range(planes.shape[0])) or 1.0
     if not peak > 0:
@@ -71,7 +71,7 @@ def save_png(path: str | os.PathLike[str], image: Image.Image) -> None:
 
 
 def _values(plane: ag.Tensor) -> NDArray[np.complex128]:
-    return to_numpy(ag.astype(plane, ag.complex128))
+    return to_numpy(ag.astype(plane.to_device("cpu"), ag.complex128))
 
 
 def _largest_finite(values: NDArray[np.complex128]) -> float:
