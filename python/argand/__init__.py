@@ -18,3 +18,4 @@ from argand import nn as nn
 from argand import optim as optim
 from argand import signal as signal
 from argand._signal_names import *  # noqa: F403
+from argand import _pickling  # noqa: F401
