@@ -19,3 +19,4 @@ from argand import optim as optim
 from argand import signal as signal
 from argand._signal_names import *  # noqa: F403
 from argand import _pickling  # noqa: F401
+from argand._show import show as show
