@@ -15,6 +15,7 @@ namespace argand::engine {
 
 /// A window that covers `width` cells, as one polynomial for each.
 struct NufftWindow {
+  static constexpr int min_width = 3;
   static constexpr int max_width = 16;
   static constexpr int max_terms = 20;
 
