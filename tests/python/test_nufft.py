@@ -1,13 +1,17 @@
 """The non-uniform FFT against direct sums."""
 
 import os
+import re
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import mpmath
 import numpy as np
 import pytest
+from PIL import Image
 
 import argand as ag
 from argand.fft import NufftPlan, nufft, nufft_adjoint
@@ -215,6 +219,33 @@ def test_the_normal_operator(shape, dtype, eps):
     assert error(plan.normal(weights)(image), values * weights @ exact.conj()) < eps
 
 
+@pytest.mark.parametrize("dtype", DEFAULT_EPS)
+def test_third_derivatives_in_the_points(dtype):
+    image, angles, n = random((9,), dtype), scattered(7, 1), np.arange(9) - 4
+
+    def total(points):
+        return ag.sum(nufft(image, points).real)
+
+    for _ in range(3):
+        slope = ag.grad(total)
+        total = lambda points, slope=slope: ag.sum(slope(points))  # noqa: E731
+    exact = (matrix(angles, (9,)) @ (image * (-1j * n) ** 3)).real
+    assert error(slope(ag.asarray(angles)), exact) < DEFAULT_EPS[dtype]
+
+
+def test_a_plan_gives_gradients_again_and_again_until_its_points_change():
+    points = ag.asarray(scattered(6, 1), copy=True).requires_grad_()
+    plan, image = NufftPlan(points, 5), random((5,))
+    for _ in range(2):
+        ag.sum(plan.forward(image).real).backward()
+    exact = (matrix(scattered(6, 1), (5,)) @ (-1j * np.arange(-2, 3) * image)).real
+    assert error(points.grad, 2 * exact) < 1e-12
+    with ag.no_grad():
+        points += 1
+    with pytest.raises(ValueError, match="changed in place"):
+        plan.forward(image)
+
+
 @pytest.mark.parametrize(
     ("call", "kind", "words"),
     [
@@ -242,6 +273,17 @@ def test_the_normal_operator(shape, dtype, eps):
 def test_errors(call, kind, words):
     with pytest.raises(kind, match=words):
         call()
+
+
+def test_the_radial_example_beats_gridding(tmp_path, monkeypatch, capsys):
+    example, path = Path(__file__).parents[2] / "examples" / "radial_mri.py", tmp_path / "scan.png"
+    arguments = ["--size", "64", "--spokes", "32", "--out", str(path)]
+    monkeypatch.setattr(sys, "argv", [example.name, *arguments])
+    runpy.run_path(str(example), run_name="__main__")
+    gridding, sense = map(float, re.findall(r"error of (\S+)%", capsys.readouterr().out))
+    assert sense < 0.6 * gridding
+    with Image.open(path) as image:
+        assert image.width > 3 * 64
 
 
 @pytest.mark.parametrize("isa", [isa for isa in ag.available_isas() if isa != ag.isa()])
