@@ -24,6 +24,7 @@
 #include "argand/matmul_quantized.hpp"
 #include "argand/nn_init.hpp"
 #include "argand/nn_state.hpp"
+#include "argand/nufft.hpp"
 #include "argand/numeric.hpp"
 #include "argand/optim.hpp"
 #include "argand/quantize.hpp"
