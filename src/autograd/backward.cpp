@@ -46,6 +46,8 @@ class Walk final : Backward {
   struct Visit {
     std::shared_ptr<Node> node;
     std::vector<Tensor> grads;
+    /// If there are several outputs: which were read, and in what part, or all if that is empty.
+    std::vector<std::pair<int, Part>> reads = {};
   };
 
   Walk(FunctionRef<bool(const Edge&)> wants, bool retain_graph)
@@ -53,7 +55,7 @@ class Walk final : Backward {
 
   void add(const Edge& edge, Tensor gradient) {
     gradient = conform(std::move(gradient), edge.node->outputs[edge.output]);
-    Tensor& total = visit_of(edge).grads[edge.output];
+    Tensor& total = read(edge, {});
     total = total.defined() ? total + gradient : std::move(gradient);
   }
 
@@ -71,6 +73,13 @@ class Walk final : Backward {
     Visit& visit = pending_[edge.node->sequence];
     if (visit.node == nullptr) visit = {edge.node, std::vector<Tensor>(edge.node->outputs.size())};
     return visit;
+  }
+
+  /// Notes that the loss read a part of a tensor, and returns its gradient so far.
+  Tensor& read(const Edge& edge, const Part& part) {
+    Visit& visit = visit_of(edge);
+    if (visit.grads.size() > 1) visit.reads.emplace_back(edge.output, part);
+    return visit.grads[edge.output];
   }
 
   void run_rule() {
@@ -127,10 +136,24 @@ class Walk final : Backward {
     if (gradient.defined() && needs(input)) add(current_.node->inputs[input], std::move(gradient));
   }
 
-  const Tensor& total(int input) override {
+  const Tensor& total(int input) override { return total(input, {}); }
+
+  void give_part(int input, const Part& part, const Tensor& gradient) override {
+    part(total(input, part)) += gradient;
+  }
+
+  Tensor reached(int output) const override {
+    const Node::Output& whole = current_.node->outputs[output];
+    Tensor mask = zeros(whole.shape, DType::bool_, whole.device);
+    for (const auto& [which, part] : current_.reads) {
+      if (which == output) assign(part ? part(mask) : mask, true);
+    }
+    return mask;
+  }
+
+  const Tensor& total(int input, const Part& part) {
     answered_[input] = true;
-    const Edge& edge = current_.node->inputs[input];
-    Tensor& total = visit_of(edge).grads[edge.output];
+    Tensor& total = read(current_.node->inputs[input], part);
     const auto& [shape, dtype, device] = described(input);
     return total = total.defined() ? into_owned(std::move(total)) : zeros(shape, dtype, device);
   }

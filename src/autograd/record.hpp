@@ -75,6 +75,14 @@ class Backward {
   /// so far, to be added to in place.
   virtual const Tensor& total(int input) = 0;
 
+  /// Picks a view of some elements from any tensor of one shape.
+  using Part = std::function<Tensor(const Tensor&)>;
+  /// Instead of `give`, for an op that reads only `part` of a needed input.
+  virtual void give_part(int input, const Part& part, const Tensor& gradient) = 0;
+  /// For an op of several outputs: which elements of one the loss may have read, as booleans.
+  /// Unlike a gradient of 0, false holds for nearby inputs too.
+  virtual Tensor reached(int output) const = 0;
+
  protected:
   ~Backward() = default;
 };

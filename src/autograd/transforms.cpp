@@ -1,6 +1,7 @@
 #include "argand/autograd.hpp"
 #include "argand/creation.hpp"
 #include "argand/fuse.hpp"
+#include "argand/random.hpp"
 #include "autograd/backward.hpp"
 #include "autograd/graph.hpp"
 #include "core/fail.hpp"
@@ -106,15 +107,18 @@ Tensor grad(const std::function<Tensor(const Tensor&)>& loss, const Tensor& x) {
 }
 
 // A pullback is linear in its cotangents, so its own pullback, taken anywhere, is the derivative.
+// Generic cotangents stand for every loss at once, so rules refuse here what they refuse in `grad`.
 std::pair<Tensors, Tensors> jvp(const TensorFunction& function, const Tensors& inputs,
                                 const Tensors& tangents) {
   check_tangents("jvp", inputs, tangents);
   const Fuse scope;
   const Pullback pullback(function, inputs);
   Tensors origin;
-  for (const Tensor& output : pullback.outputs())
-    origin.push_back(
-        zeros_like(output, is_inexact(output.dtype()) ? output.dtype() : DType::float64));
+  random::Generator generator(0);
+  for (const Tensor& output : pullback.outputs()) {
+    const DType dtype = is_inexact(output.dtype()) ? compute_type(output.dtype()) : DType::float64;
+    origin.push_back(generator.standard_normal(output.shape(), dtype, output.device()));
+  }
   const GradMode mode(is_grad_enabled() && (pullback.is_nested() || records(tangents)));
   return {pullback.outputs(), Pullback(pullback, origin)(tangents, false)};
 }

@@ -16,7 +16,7 @@ using autograd::Backward;
 template <class Take>
 Tensor part(std::string_view op, const Tensor& x, View view, Take take) {
   return alias(op, x, std::move(view),
-               [take = std::move(take)](Backward& pass) { take(pass.total(0)) += pass.grad(); });
+               [take = std::move(take)](Backward& pass) { pass.give_part(0, take, pass.grad()); });
 }
 
 void slice_axis(View& view, int axis, const Slice& range) {

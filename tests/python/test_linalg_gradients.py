@@ -166,6 +166,31 @@ def test_repeated_values_that_it_touches_give_nan_even_when_rounding_parts_them(
             assert np.isnan(tangent).any()
 
 
+def test_repeated_values_may_be_used_beside_the_vectors_of_others():
+    def of_eigh(a, decompose=la.eigh):
+        w, v = decompose(hermitian(a))
+        top = v[:, int(ag.argmax(ag.real(w)))]
+        return ag.real(ag.sum(w**2) + top[0] * ag.conj(top[1]))
+
+    def of_svd(a):
+        u, s, vh = la.svd(a)
+        return ag.sum(s**2) + ag.real(u[0, 0] * vh[0, 1])
+
+    q = np.linalg.qr(random_array(np.random.default_rng(0), (3, 3), "complex128")).Q
+    for a in [np.diag([2.0, 1, 1]), q * [2, 1, 1] @ q.conj().T]:
+        for loss in [of_eigh, of_svd, lambda a: of_eigh(a, la.eig)]:
+            assert ag.gradcheck(loss, ag.asarray(a), order=1)
+
+
+@pytest.mark.parametrize("kept", [slice(None), slice(0, 3)])
+def test_repeated_vectors_count_as_used_where_their_weight_is_0(kept):
+    def logarithm(a):
+        w, v = la.eigh(a)
+        return ag.sum(v[:, kept] * ag.log(w[kept]) @ v[:, kept].T)
+
+    assert np.isnan(gradient(logarithm, np.diag([0.5, 1, 1, 2]))).any()
+
+
 def test_a_tangent_passes_by_repeated_values_that_it_does_not_touch():
     a = ag.asarray(np.diag([2.0, 1, 1]))
     tangent = ag.jvp(lambda x: truncated(x, 1), (a,), (ag.ones((3, 3)),))[1]
@@ -181,6 +206,10 @@ def test_a_loss_that_depends_on_a_phase_is_an_error(vectors, scale):
     with pytest.raises(la.LinAlgError, match="phase"):
         gradient(lambda x: ag.sum(ag.real(vectors(x))) * scale, a)
     assert np.isfinite(gradient(lambda x: ag.sum(ag.abs(vectors(x))) * scale, a)).all()
+    point = (ag.asarray(a),)
+    with pytest.raises(la.LinAlgError, match="phase"):
+        ag.jvp(lambda x: vectors(x) * scale, point, point)
+    assert np.isfinite(ag.jvp(lambda x: ag.abs(vectors(x)) * scale, point, point)[1]).all()
 
 
 @pytest.mark.parametrize(

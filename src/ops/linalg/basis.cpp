@@ -11,10 +11,10 @@
 
 namespace argand::linalg {
 
-Tensor touched_columns(const Tensor& gradient) {
-  const Tensor touched = any(gradient != 0, Axes{-2});
-  // A `jvp` differentiates the rule at a gradient of 0, which stands for every loss at once.
-  return is_grad_enabled() ? touched | logical_not(any(touched)) : touched;
+Tensor touched_columns(const Tensor& gradient) { return any(gradient != 0, Axes{-2}); }
+
+Tensor scaled_columns(const Tensor& reached, const Tensor& value_gradient) {
+  return any(leading(reached, -1, value_gradient.shape(-1)), Axes{-2}) & (value_gradient != 0);
 }
 
 Tensor resolution(const Tensor& values) {

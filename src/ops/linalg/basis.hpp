@@ -11,6 +11,10 @@ namespace argand::linalg {
 /// For the gradient of some basis vectors, as columns: whether the loss depends on each.
 Tensor touched_columns(const Tensor& gradient);
 
+/// Which vectors the loss depends on through the gradient of their values. One that is scaled by a
+/// function of its value has no gradient where that function is 0, though the loss `reached` it.
+Tensor scaled_columns(const Tensor& reached, const Tensor& value_gradient);
+
 /// The least gap between `values`, as (..., 1, 1), that is more than their rounding error.
 Tensor resolution(const Tensor& values);
 

@@ -28,8 +28,7 @@ Tensor gradient_between_vectors(std::string_view op, Backward& pass, bool is_her
   overlaps = is_hermitian ? (overlaps - adjoint(overlaps)) / 2
                           : overlaps - product(adjoint_of(v), v) * as_row(real(diagonal(overlaps)));
   const Tensor gaps = as_row(values) - as_column(values);
-  // A vector that is scaled by a function of its value has no gradient where that function is 0.
-  const Tensor touched = touched_columns(gv) | (pass.grad(0) != 0);
+  const Tensor touched = touched_columns(gv) | scaled_columns(pass.reached(1), pass.grad(0));
   return multiply_conj(overlaps, inverse_gaps(gaps, resolution(values), touched));
 }
 

@@ -3,7 +3,6 @@
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/indexing.hpp"
-#include "argand/manipulation.hpp"
 #include "argand/sorting.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
@@ -16,9 +15,8 @@ namespace {
 
 /// The part of a gradient of the columns of `u` that lies outside their span.
 Tensor outside_span(const Tensor& u, const Tensor& gu, const Tensor& overlaps, const Tensor& s,
-                    const Tensor& value_is_used) {
-  return (gu - matmul(u, overlaps)) *
-         inverse_gap(as_row(s), resolution(s), as_row(touched_columns(gu) | value_is_used));
+                    const Tensor& touched) {
+  return (gu - matmul(u, overlaps)) * inverse_gap(as_row(s), resolution(s), as_row(touched));
 }
 
 void svd_derivative(autograd::Backward& pass) {
@@ -42,9 +40,10 @@ void svd_derivative(autograd::Backward& pass) {
   // against each other by their sums. A real vector cannot turn within itself.
   const Tensor turn_u = (in_u - adjoint(in_u)) / 2;
   const Tensor turn_v = (in_v - adjoint(in_v)) / 2;
-  // A vector that is scaled by a function of its value has no gradient where that function is 0.
-  const Tensor value_is_used = pass.grad(1) != 0;
-  const Tensor touched = touched_columns(concat({gu != 0, gv != 0}, -2)) | value_is_used;
+  const Tensor touched_u = touched_columns(gu) | scaled_columns(pass.reached(0), pass.grad(1));
+  const Tensor touched_v =
+      touched_columns(gv) | scaled_columns(matrix_transpose(pass.reached(2)), pass.grad(1));
+  const Tensor touched = touched_u | touched_v;
   const Tensor sums = as_row(s) + as_column(s);
   const Tensor against =
       u.is_complex() ? inverse_gap(sums, resolution(s), as_row(touched) | as_column(touched))
@@ -52,10 +51,10 @@ void svd_derivative(autograd::Backward& pass) {
   const Tensor together = inverse_gaps(as_row(s) - as_column(s), resolution(s), touched);
   left = left + matmul(u, (turn_u + turn_v) * together + (turn_u - turn_v) * against);
 
-  if (u.shape(-2) > rank) left = left + outside_span(u, gu, in_u, s, value_is_used);
+  if (u.shape(-2) > rank) left = left + outside_span(u, gu, in_u, s, touched_u);
   pass.give(0, matmul(left, vh));
   if (vh.shape(-1) > rank)
-    pass.give(0, product(u, adjoint_of(outside_span(adjoint(vh), gv, in_v, s, value_is_used))));
+    pass.give(0, product(u, adjoint_of(outside_span(adjoint(vh), gv, in_v, s, touched_v))));
 }
 
 Svd svd_from_eigh(const Tensor& a, SvdVectors vectors) {
