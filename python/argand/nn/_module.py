@@ -1,6 +1,7 @@
 """Parameters, and the modules that hold them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import UnionType
 from typing import Any, NamedTuple, Self
 
 from argand import _core
@@ -75,7 +76,7 @@ class Module:
             raise KeyError(f"'{name}' cannot name a part of a {type(self).__name__}")
         setattr(self, name, value)
 
-    def _own(self, kind: type) -> list[tuple[str, Any]]:
+    def _own(self, kind: type | UnionType) -> list[tuple[str, Any]]:
         return [(name, value) for name, value in vars(self).items() if isinstance(value, kind)]
 
     def _own_buffers(self) -> list[tuple[str, Tensor]]:
@@ -213,8 +214,10 @@ class Module:
         return self
 
     def extra_repr(self) -> str:
-        """The options to print beside the class's name."""
-        return ""
+        """The options to print beside the class's name: by default, the plain attributes."""
+        options = self._own(int | float | str | tuple)
+        shown = [(name, value) for name, value in options if name[0] != "_" and name != "training"]
+        return ", ".join(f"{name}={value!r}" for name, value in shown)
 
     def __repr__(self) -> str:
         lines = [f"({name}): {child!r}" for name, child in self._own(Module)]

@@ -1,0 +1,85 @@
+#include "nn/softmax.hpp"
+
+#include <cmath>
+
+#include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
+#include "argand/nn.hpp"
+#include "argand/reduce.hpp"
+#include "argand/views.hpp"
+#include "autograd/record.hpp"
+#include "core/layout.hpp"
+#include "engine/access.hpp"
+#include "nn/layer_kernels.hpp"
+#include "ops/composite.hpp"
+#include "ops/linalg/product.hpp"
+
+namespace argand::nn {
+namespace {
+
+const engine::LayerKernels* kernels_along(const Tensor& x, int axis) {
+  const bool is_last = Shape(x.shape().begin() + axis + 1, x.shape().end()).product() == 1;
+  return is_last && !x.is_complex() ? kernels_for(x) : nullptr;
+}
+
+Tensor hide_the_future(const Tensor& x) {
+  const auto positions = [&](int axis) { return arange(0, x.shape(axis), 1, {}, x.device()); };
+  return where(positions(-1) <= expand_dims(positions(-2), {1}), x, -INFINITY);
+}
+
+Tensor softmax_values(std::string_view op, const Tensor& x, int axis, const engine::Softmax& kind) {
+  if (const engine::LayerKernels* kernels = kernels_along(x, axis)) {
+    const Tensor rows = dense(x, x.dtype());
+    Tensor y = allocate_tensor(op, x.shape(), x.dtype(), x.device());
+    kernels->softmax(engine::read(rows), x.shape(axis), kind, view_of(y));
+    return y;
+  }
+  if (x.size() == 0) return copy(x);
+  const Fuse scope;
+  const Tensor scores = kind.causal_period != 0 ? hide_the_future(x) : x;
+  const Tensor peak = max(real(scores), Axes{axis}, true);
+  const Tensor shift = kind.may_be_hidden ? where(peak == -INFINITY, 0, peak) : peak;
+  const Tensor powers = exp(scores - shift);
+  const Tensor total = sum(powers, Axes{axis}, true);
+  if (kind.logarithm) return scores - shift - log(total);
+  return powers * (1 / (kind.may_be_hidden ? where(total == 0, 1, total) : total));
+}
+
+Tensor softmax_gradient(const Tensor& y, const Tensor& g, int axis, bool logarithm) {
+  const engine::LayerKernels* kernels = kernels_along(y, axis);
+  if (kernels != nullptr && !autograd::records({y, g})) {
+    const Tensor rows = dense(y, y.dtype()), given = dense(g, y.dtype());
+    Tensor dx = allocate_tensor("softmax", y.shape(), y.dtype(), y.device());
+    kernels->softmax_gradient(engine::read(rows), engine::read(given), y.shape(axis), logarithm,
+                              view_of(dx));
+    return dx;
+  }
+  if (logarithm) return g - multiply_conj(sum(g, Axes{axis}, true), exp(y));
+  return multiply_conj(g - sum(multiply_conj(g, y), Axes{axis}, true), y);
+}
+
+}  // namespace
+
+Tensor softmax_of_kind(std::string_view op, const Tensor& x, std::int64_t axis,
+                       const engine::Softmax& kind) {
+  if (x.ndim() == 0) return reshape(softmax_of_kind(op, reshape(x, {1}), axis, kind), {});
+  const int along = normalize_axis(op, axis, x.ndim());
+  const Tensor wide = widened(x);
+  const Tensor y = unrecorded([&] { return softmax_values(op, wide, along, kind); });
+  if (autograd::records({wide})) {
+    autograd::record(op, {wide}, {y}, {y}, [along, kind](autograd::Backward& pass) {
+      pass.give(0, softmax_gradient(pass.saved(0), pass.grad(), along, kind.logarithm));
+    });
+  }
+  return to_dtype(y, floating_type(x.dtype()));
+}
+
+Tensor softmax(const Tensor& x, std::int64_t axis) {
+  return softmax_of_kind("softmax", x, axis, {});
+}
+
+Tensor log_softmax(const Tensor& x, std::int64_t axis) {
+  return softmax_of_kind("log_softmax", x, axis, {.logarithm = true});
+}
+
+}  // namespace argand::nn

@@ -1,0 +1,162 @@
+"""Optimisers, clipping and schedules. test_nn_torch.py compares them with PyTorch's."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import argand as ag
+from argand import nn, optim
+from layouts import random_array, scrambled
+
+
+def with_gradient(values, gradient):
+    parameter = nn.Parameter(values)
+    parameter.grad = ag.asarray(gradient, parameter.dtype)
+    return parameter
+
+
+def test_adams_first_step_follows_the_gradient():
+    p = with_gradient(0j, 1 + 0.01j)
+    optim.Adam([p], 0.1).step()
+    assert_allclose(p.item(), -0.099995 - 0.001j, 0, 1e-7)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
+@pytest.mark.parametrize("kind", [optim.Adam, optim.AdamW])
+@pytest.mark.parametrize("shape", [(), (3, 7), (101, 300)])
+def test_adam_against_its_definition(kind, dtype, shape):
+    rng = np.random.default_rng(0)
+    p = random_array(rng, shape, dtype)
+    parameters = [
+        nn.Parameter(ag.asarray(p, copy=True)),
+        nn.Parameter(ag.zeros((*shape, 2), dtype)[..., 0]),
+    ]
+    parameters[1].data[...] = p
+    optimizer = kind(parameters, 0.1, (0.8, 0.9), 0.01, 0.3)
+    m = v = 0
+    for step in (1, 2, 3):
+        g = random_array(rng, shape, dtype)
+        for parameter in parameters:
+            parameter.grad = scrambled(rng, g) if shape else ag.asarray(g)
+        optimizer.step()
+        p, g = (p * (1 - 0.1 * 0.3), g) if kind is optim.AdamW else (p, g + 0.3 * p)
+        m, v = 0.8 * m + 0.2 * g, 0.9 * v + 0.1 * abs(g) ** 2
+        p = p - 0.1 * m / (1 - 0.8**step) / (np.sqrt(v / (1 - 0.9**step)) + 0.01)
+    for parameter in parameters:
+        assert_allclose(parameter.data, p, 0, 30 * np.finfo(dtype).eps)
+
+
+def test_narrow_parameters_have_single_precision_moments():
+    p = with_gradient(ag.zeros(1, "complex32"), [1e-4j])
+    optimizer = optim.Adam([p], 0.5)
+    optimizer.step()
+    assert p.tolist() == [-0.5j] and optimizer.state[p]["exp_avg_sq"].dtype == ag.float32
+
+
+def test_groups_have_their_own_options_and_no_gradient_means_no_step():
+    a, b, idle = with_gradient(0j, 1j), with_gradient(0.0, 1), nn.Parameter(1.0)
+    optimizer = optim.SGD([{"params": [a, idle]}, {"params": b, "lr": 2}], 0.5, weight_decay=1)
+    optimizer.step()
+    assert [p.item() for p in (a, b, idle)] == [-0.5j, -2, 1]
+    optimizer.zero_grad(set_to_none=False)
+    assert a.grad.item() == 0 and idle.grad is None
+
+
+def test_a_step_invalidates_a_graph_that_needs_the_old_values():
+    p = with_gradient([1.0, 2.0], [1, 1])
+    loss = ag.sum(p * p)
+    optim.Adam([p]).step()
+    with pytest.raises(RuntimeError, match="changed in place"):
+        loss.backward()
+
+
+def minimised(loss, parameters, **options):
+    optimizer = optim.LBFGS(parameters, tolerance_change=0, tolerance_grad=1e-10, **options)
+
+    def closure():
+        optimizer.zero_grad()
+        value = loss(*parameters)
+        value.backward()
+        return value
+
+    optimizer.step(closure)
+    return [p.data for p in parameters]
+
+
+@pytest.mark.parametrize("search", [None, "strong_wolfe"])
+def test_lbfgs_solves_for_real_and_complex_unknowns_together(search):
+    rng = np.random.default_rng(0)
+    a, z = ag.asarray(random_array(rng, (12, 5), complex)), random_array(rng, 5, complex)
+    b = a @ z + 3
+    unknowns = [nn.Parameter(ag.zeros(5, "complex128")), nn.Parameter(0.0)]
+    found = minimised(
+        lambda z, x: ag.abs2(a @ z + x - b).sum(), unknowns, max_iter=60, line_search_fn=search
+    )
+    assert_allclose(found[0], z, 1e-7)
+    assert_allclose(found[1], 3, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("loss", "start", "least"),
+    [
+        (lambda z: 100 * (z.imag - z.real**2) ** 2 + (1 - z.real) ** 2, -1.2 + 1j, 1 + 1j),
+        (lambda x: 100 * x - ag.log(x), 0.9, 0.01),  # Long steps give NaN.
+        (lambda x: ag.log_cosh(x - 500), 0.0, 500),  # Flat for a long way.
+    ],
+)
+def test_the_line_search_on_hard_losses(loss, start, least):
+    (found,) = minimised(loss, [nn.Parameter(start)], max_iter=60, line_search_fn="strong_wolfe")
+    assert_allclose(found, least, 1e-6)
+
+
+def test_clipping_keeps_phases():
+    a, b = with_gradient([0j], [3e20 + 4e20j]), with_gradient(ag.zeros(1, "float32"), [12e20])
+    assert_allclose(nn.utils.clip_grad_norm_([a, b, nn.Parameter(1.0)], 13), 13e20, 1e-6)
+    assert_allclose([a.grad, b.grad], [[3 + 4j], [12]], 1e-6)
+    assert_allclose(nn.utils.clip_grad_norm_([a, b], 100, "inf"), 12, 1e-6)
+    nn.utils.clip_grad_value_([a, b], 10)
+    assert_allclose([a.grad, b.grad], [[3 + 4j], [10]], 1e-6)
+    nn.utils.clip_grad_value_(a, 1)
+    assert_allclose(a.grad, [0.6 + 0.8j])
+    with pytest.raises(RuntimeError, match="norm of the gradients is inf"):
+        nn.utils.clip_grad_norm_(with_gradient(0.0, np.inf), 1, error_if_nonfinite=True)
+
+
+def test_a_saved_state_names_its_faults():
+    p = with_gradient([0j, 0j], [1, 1j])
+    optimizer = optim.Adam([p], amsgrad=True)
+    optimizer.step()
+    state, fresh = optimizer.state_dict(), optim.Adam([p], 5)
+    with pytest.raises(ValueError, match="'state.0.exp_avg' is missing"):
+        fresh.load_state_dict({k: v for k, v in state.items() if k != "state.0.exp_avg"})
+    with pytest.raises(ValueError, match=r"'state.0.exp_avg_sq' has shape \(3,\)"):
+        fresh.load_state_dict(state | {"state.0.exp_avg_sq": ag.ones(3)})
+    with pytest.raises(ValueError, match="'param_groups.0.momentum' is missing"):
+        optim.SGD([p]).load_state_dict(state)
+    assert fresh.param_groups[0]["lr"] == 5 and not fresh.state
+    fresh.load_state_dict(state)
+    assert fresh.param_groups[0]["amsgrad"] and fresh.state[p]["step"].item() == 1
+
+
+P = nn.Parameter(1.0)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: optim.SGD([]), "no parameters"),
+        (lambda: optim.SGD([P, P]), "parameter 1 is given twice"),
+        (lambda: optim.SGD([2 * P]), "computed from other tensors"),
+        (lambda: optim.SGD([P], -1), "lr must be at least 0"),
+        (lambda: optim.SGD([P], nesterov=True), "needs some momentum"),
+        (lambda: optim.Adam([P], betas=(0.9, 1)), "less than 1"),
+        (lambda: optim.Adam([P], np.nan), "nan"),
+        (lambda: optim.LBFGS([P], history_size=0), "must be positive"),
+        (lambda: optim.LBFGS([P], line_search_fn="exact"), "'exact'"),
+        (lambda: optim.LBFGS([P]).step(lambda: 1j), "real scalar"),
+        (lambda: optim.lr_scheduler.StepLR(optim.SGD([P]), 0), "must be positive"),
+    ],
+)
+def test_refusals(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
