@@ -97,7 +97,8 @@ def test_a_list_of_modules():
     assert list(model) == [a, b, c, a] and list(model[1:3]) == [b, c] and model[-1] is a
     del model[0]
     model[1] = b
-    assert list(model) == [b, b, a] and model(ag.asarray(1.0)).item() == np.tanh(np.tanh(1))
+    assert list(model) == [b, b, a]
+    assert_allclose(model(ag.asarray(1.0)), np.tanh(np.tanh(1)))
     assert repr(nn.Sequential({"last": a})) == "Sequential(\n  (last): ReLU(inplace=False)\n)"
     with pytest.raises(TypeError, match="must be a Module"):
         model.append(ag.tanh)

@@ -48,7 +48,7 @@ def real_network(nn, xp):
 
 def complex_network(nn, xp):
     return nn.Sequential(
-        nn.Embedding(9, 6, dtype=xp.complex64),
+        nn.Embedding(9, 6, dtype=xp.complex64).requires_grad_(False),  # PyTorch cannot train it.
         nn.Linear(6, 8, dtype=xp.complex64),
         nn.Sigmoid(),
         nn.Linear(8, 2, bias=False, dtype=xp.complex64),
@@ -69,7 +69,8 @@ def test_networks(tmp_path, make):
         y.backward(ag.asarray(slopes))
         expected.backward(as_torch(slopes))
     for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
-        assert_agrees(mine.grad, other.grad, 1e-4)
+        if other.requires_grad:
+            assert_agrees(mine.grad, other.grad, 1e-4)
     for mine, other in zip(ours.buffers(), theirs.buffers(), strict=True):
         assert_agrees(mine, other)
 
