@@ -22,6 +22,7 @@
 #include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
 #include "argand/matmul_quantized.hpp"
+#include "argand/nn.hpp"
 #include "argand/nn_init.hpp"
 #include "argand/nn_state.hpp"
 #include "argand/nufft.hpp"
