@@ -38,6 +38,7 @@ set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE src/io/json.cpp PROPERTY COMPILE_OPTIONS -O3) # Lexes a quarter faster.
 
 include(cmake/kernels.cmake)
+include(cmake/cuda.cmake)
 include(cmake/openblas.cmake)
 include(cmake/install.cmake)
 

@@ -19,6 +19,9 @@ Tensor astype(const Tensor& x, DType dtype, const CastOptions& options = {});
 /// `x` itself if it has the dtype, and otherwise `astype(x, dtype)`.
 Tensor to_dtype(const Tensor& x, DType dtype);
 
+/// `x` itself if it is on the device, and otherwise a copy there, through which gradients flow.
+Tensor to_device(const Tensor& x, Device device);
+
 /// A row-major copy.
 Tensor copy(const Tensor& x);
 

@@ -35,7 +35,7 @@
   X(float32,         float,                real,         32,  float32,    float32,         "F32",         2)  \
   X(float64,         double,               real,         64,  float64,    float64,         "F64",         2)  \
   X(complex32,       complex32,            complex,      32,  complex64,  float16,         "",            5)  \
-  X(bcomplex32,      bcomplex32,           complex,      32,  complex64,  bfloat16,        "",            -1) \
+  X(bcomplex32,      bcomplex32,           complex,      32,  complex64,  bfloat16,        "",            18) \
   X(complex64,       std::complex<float>,  complex,      64,  complex64,  float32,         "C64",         5)  \
   X(complex128,      std::complex<double>, complex,      128, complex128, float64,         "",            5)
 // clang-format on
@@ -60,7 +60,7 @@ struct DTypeInfo {
   DType compute;
   DType part;
   std::string_view safetensors_name;
-  int dlpack_code;  ///< -1 where DLPack has none.
+  int dlpack_code;
 };
 
 inline constexpr std::array dtype_table{

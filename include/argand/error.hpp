@@ -48,6 +48,12 @@ class MemoryError : public Error {
   using Error::Error;
 };
 
+/// A device cannot be used here, or it failed. In Python it is also a `RuntimeError`.
+class DeviceError : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
 /// The operating system refused a file operation.
 class FileError : public Error {
  public:

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "argand/device.hpp"
+
 namespace argand {
 
 std::string_view version();
@@ -20,20 +22,21 @@ std::string_view isa();
 /// The instruction sets that this build holds and this CPU runs, narrowest first.
 std::vector<std::string_view> available_isas();
 
-/// Bytes of host memory taken from Argand's allocator.
+/// Bytes of one device's memory taken from Argand's allocator.
 struct MemoryStats {
   std::int64_t in_use;
   std::int64_t peak;    ///< The most in use since the start or `reset_peak_memory`.
   std::int64_t cached;  ///< Freed, and kept for reuse.
 };
 
-MemoryStats memory_stats();
+MemoryStats memory_stats(Device device = Device::cpu);
 void reset_peak_memory();
 
-/// Returns cached memory to the operating system.
+/// Returns every device's cached memory to the system.
 void empty_cache();
 
-/// Bounds the cache. It starts as an eighth of the memory available to the process, at most 2 GiB.
+/// Bounds the CPU's cache. It starts as an eighth of the memory available to the process, at most 2
+/// GiB.
 void set_cache_limit(std::int64_t bytes);
 
 }  // namespace argand

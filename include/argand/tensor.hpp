@@ -41,10 +41,11 @@ class Tensor {
   bool is_writable() const;
 
   /// The first element; the others follow by `strides()`. `T` must match the dtype, and be `const`
-  /// for a read-only tensor. Inside a `Fuse` scope, ask again after each op on the tensor.
+  /// for a read-only tensor. Inside a `Fuse` scope, ask again after each op on the tensor. It must
+  /// be on `device`, in whose memory the address lies.
   template <Element T>
-  T* data() const {
-    return static_cast<T*>(typed_data(dtype_of<T>, !std::is_const_v<T>));
+  T* data(Device device = Device::cpu) const {
+    return static_cast<T*>(typed_data(dtype_of<T>, !std::is_const_v<T>, device));
   }
 
   /// The value of a tensor with one element.
@@ -78,7 +79,7 @@ class Tensor {
   const std::shared_ptr<TensorImpl>& shared_impl() const { return impl_; }
 
  private:
-  void* typed_data(DType expected, bool for_writing) const;
+  void* typed_data(DType expected, bool for_writing, Device device) const;
   [[noreturn]] static void fail_undefined();
 
   std::shared_ptr<TensorImpl> impl_;

@@ -1,3 +1,5 @@
+#include <nanobind/stl/string_view.h>
+
 #include <exception>
 #include <string>
 #include <variant>
@@ -64,15 +66,17 @@ nb::object to_python(const Scalar& number) {
 
 bool load(nb::handle object, bool /*convert*/, Device& device) noexcept {
   if (!PyUnicode_Check(object.ptr())) return false;
-  for (int i = 0; i < device_count; ++i) {
-    device = static_cast<Device>(i);
-    if (PyUnicode_CompareWithASCIIString(object.ptr(), std::string(name(device)).c_str()) == 0)
-      return true;
+  try {
+    device = device_argument(object);
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
-  return false;
 }
 
-Device device_argument(nb::handle object) { return device_from_name(nb::str(object).c_str()); }
+Device device_argument(nb::handle object) {
+  return device_from_name(nb::cast<std::string_view>(nb::str(object)));
+}
 
 nb::object to_python(Device device) { return nb::str(name(device).data(), name(device).size()); }
 

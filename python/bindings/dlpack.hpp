@@ -41,12 +41,6 @@ inline constexpr std::uint64_t padded = 4;
 
 inline constexpr int cpu = nb::device::cpu::value;
 
-/// The code of bcomplex32 came with DLPack 1.4.
-constexpr std::uint8_t code_of(DType dtype) {
-  constexpr auto bcomplex = static_cast<int>(nb::dlpack::dtype_code::Bcomplex);
-  return dtype == DType::bcomplex32 ? bcomplex : info(dtype).dlpack_code;
-}
-
 /// The protocol reports every refusal as a `BufferError`.
 template <class... Parts>
 [[noreturn]] void refuse(std::string_view op, const Parts&... cause) {

@@ -50,13 +50,13 @@ nb::object make_capsule(const Offer& offer, DType dtype, std::uint64_t flags) {
   };
   auto context = std::make_unique<Context>(offer);
   Managed& managed = context->managed;
-  managed.tensor = {
-      .data = view_of(offer.memory).data(),
-      .device = {dlpack::cpu, 0},
-      .ndim = offer.shape.size(),
-      .dtype = {dlpack::code_of(dtype), static_cast<std::uint8_t>(info(dtype).bits), offer.lanes},
-      .shape = context->exported.shape.data(),
-      .strides = context->exported.strides.data()};
+  managed.tensor = {.data = view_of(offer.memory).data(),
+                    .device = {dlpack::cpu, 0},
+                    .ndim = offer.shape.size(),
+                    .dtype = {static_cast<std::uint8_t>(info(dtype).dlpack_code),
+                              static_cast<std::uint8_t>(info(dtype).bits), offer.lanes},
+                    .shape = context->exported.shape.data(),
+                    .strides = context->exported.strides.data()};
   managed.context = context.get();
   managed.deleter = [](Managed* self) { delete static_cast<Context*>(self->context); };
   if constexpr (std::is_same_v<Managed, dlpack::Versioned>) {

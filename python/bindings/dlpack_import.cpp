@@ -37,7 +37,7 @@ class CapsuleOwner final : public MemoryOwner {
 
 DType dtype_named_by(nb::dlpack::dtype type) {
   const auto* row = std::ranges::find_if(dtype_table, [&](const DTypeInfo& candidate) {
-    return dlpack::code_of(candidate.dtype) == type.code && candidate.bits == type.bits;
+    return candidate.dlpack_code == type.code && candidate.bits == type.bits;
   });
   if (row == dtype_table.end() || (type.lanes != 1 && (type.lanes != 2 || type.bits != 4))) {
     dlpack::refuse(op, "no tensor can hold type code ", type.code, " with ", type.bits,

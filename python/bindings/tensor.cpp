@@ -22,7 +22,8 @@ nb::object nested_lists(const View& view, const std::byte* first, int axis) {
 }
 
 nb::object to_list(const Tensor& x) {
-  const View& view = engine::read(x);
+  const Tensor on_host = to_device(x.detach(), Device::cpu);
+  const View& view = engine::read(on_host);
   return nested_lists(view, view.data(), 0);
 }
 
@@ -34,10 +35,10 @@ nb::module_ array_namespace(const Tensor& /*x*/, const std::optional<std::string
   fail("__array_namespace__", "'", *version, "' is not a revision from 2021.12 to 2025.12");
 }
 
-nb::typed<nb::object, Tensor> to_device(nb::handle_t<Tensor> x, Device /*device*/,
-                                        nb::handle stream) {
-  if (!stream.is_none()) fail("to_device", "the CPU has no streams");
-  return nb::borrow(x);
+nb::typed<nb::object, Tensor> moved_to(nb::pointer_and_handle<Tensor> x, Device device,
+                                       nb::handle stream) {
+  if (!stream.is_none()) fail("to_device", "it takes no streams: each device has one of its own");
+  return x.p->device() == device ? nb::borrow(x.h) : nb::cast(to_device(*x.p, device));
 }
 
 nb::object item_for(std::string_view op, const Tensor& x) {
@@ -101,7 +102,7 @@ ARGAND_BINDINGS(module, tensor) {
       .def("tolist", to_list, nb::sig("def tolist(self) -> typing.Any"),
            "The elements, as nested lists of Python numbers.")
       .def("fill", &assign, "value"_a, "Sets every element.")
-      .def("to_device", to_device, "device"_a, nb::kw_only(), "stream"_a = nb::none(),
+      .def("to_device", moved_to, "device"_a, nb::kw_only(), "stream"_a = nb::none(),
            "The tensor on a device: itself if it is there.")
       .def("__array_namespace__", array_namespace, nb::kw_only(), "api_version"_a = nb::none())
       .def("__contains__", [](Self x, Operand value) { return truth(any(equal(x, value))); })

@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
+#include "argand/op.hpp"
 #include "autograd/pin.hpp"
 #include "core/tensor_impl.hpp"
-#include "engine/op.hpp"
 
 // A saved value is stored, or else computed again from values that are stored anyway. In a fused
 // forward pass it then never reaches memory, and in the backward pass it stays in registers.

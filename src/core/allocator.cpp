@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstdlib>
@@ -10,7 +11,9 @@
 #include <map>
 #include <mutex>
 
+#include "argand/backend.hpp"
 #include "argand/runtime.hpp"
+#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/limits.hpp"
@@ -24,8 +27,14 @@ constexpr std::int64_t smallest_cached = 64 << 10;
 constexpr std::int64_t page = 4 << 10;
 constexpr std::int64_t huge_page = 2 << 20;
 
-std::atomic<std::int64_t> bytes_in_use{0};
-std::atomic<std::int64_t> peak_bytes{0};
+struct MemoryUse {
+  std::atomic<std::int64_t> now{0};
+  std::atomic<std::int64_t> peak{0};
+};
+
+std::array<MemoryUse, max_devices> memory_use;
+
+MemoryUse& use_of(Device device) { return memory_use[static_cast<int>(device)]; }
 
 /// Sizes go up in steps of at most 1/16, so that nearly equal requests share blocks.
 std::int64_t size_class(std::int64_t bytes) {
@@ -153,7 +162,7 @@ std::int64_t page_offset(const std::byte* block) {
 
 }  // namespace
 
-Buffer::Buffer(std::int64_t bytes) {
+inline void Buffer::take_host_memory(std::int64_t bytes) {
   if (bytes + alignment < smallest_cached) {
     capacity_ = bytes + alignment;
     block_ = static_cast<std::byte*>(std::malloc(capacity_));
@@ -166,27 +175,49 @@ Buffer::Buffer(std::int64_t bytes) {
           (capacity_ < smallest_cached
                ? static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(block_) % alignment)
                : page_offset(block_));
-  const std::int64_t in_use =
-      bytes_in_use.fetch_add(capacity_, std::memory_order_relaxed) + capacity_;
-  std::int64_t peak = peak_bytes.load(std::memory_order_relaxed);
-  while (in_use > peak && !peak_bytes.compare_exchange_weak(peak, in_use)) {
+}
+
+Buffer::Buffer(std::int64_t bytes, Device device) : device_(device) {
+  if (device == Device::cpu) [[likely]] {
+    take_host_memory(bytes);
+  } else {
+    capacity_ = std::max<std::int64_t>(bytes, 1);
+    block_ = data_ = backend_of(device).allocate(capacity_);
+  }
+  MemoryUse& use = use_of(device);
+  const std::int64_t in_use = use.now.fetch_add(capacity_, std::memory_order_relaxed) + capacity_;
+  std::int64_t peak = use.peak.load(std::memory_order_relaxed);
+  while (in_use > peak && !use.peak.compare_exchange_weak(peak, in_use)) {
   }
 }
 
 void Buffer::release() noexcept {
-  bytes_in_use.fetch_sub(capacity_, std::memory_order_relaxed);
-  if (capacity_ < smallest_cached) {
+  use_of(device_).now.fetch_sub(capacity_, std::memory_order_relaxed);
+  if (device_ != Device::cpu) [[unlikely]] {
+    find_backend(device_)->release(block_, capacity_);
+  } else if (capacity_ < smallest_cached) {
     std::free(block_);
   } else {
     BlockCache::instance().put(block_, capacity_);
   }
 }
 
-MemoryStats memory_stats() { return {bytes_in_use, peak_bytes, BlockCache::instance().cached()}; }
+MemoryStats memory_stats(Device device) {
+  const std::int64_t cached =
+      device == Device::cpu ? BlockCache::instance().cached() : backend_of(device).cached_bytes();
+  return {use_of(device).now, use_of(device).peak, cached};
+}
 
-void reset_peak_memory() { peak_bytes = bytes_in_use.load(); }
+void reset_peak_memory() {
+  for (MemoryUse& use : memory_use) use.peak = use.now.load();
+}
 
-void empty_cache() { BlockCache::instance().clear(); }
+void empty_cache() {
+  BlockCache::instance().clear();
+  for (int i = 0; i < max_devices; ++i) {
+    if (const Backend* backend = find_backend(static_cast<Device>(i))) backend->empty_cache();
+  }
+}
 
 void set_cache_limit(std::int64_t bytes) {
   if (bytes < 0) fail("set_cache_limit", "the limit must not be negative, but is ", bytes);

@@ -40,7 +40,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage(std::byte* data, std::int64_t bytes, Device device, std::unique_ptr<MemoryOwner> owner)
       : data_(data), bytes_(bytes), device_(device), owner_(std::move(owner)) {}
 
-  /// Null until `allocate`.
+  /// In the device's memory. Null until `allocate`.
   std::byte* data() const { return data_; }
   std::int64_t bytes() const { return bytes_; }
   Device device() const { return device_; }
@@ -49,7 +49,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   void allocate() {
     if (data_ != nullptr) return;
-    buffer_ = Buffer(bytes_);
+    buffer_ = Buffer(bytes_, device_);
     data_ = buffer_.data();
   }
 

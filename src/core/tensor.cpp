@@ -26,12 +26,13 @@ Tensor allocate_tensor(std::string_view op, const Shape& shape, DType dtype, Dev
 }
 
 Tensor wrap_memory(std::string_view op, void* first, DType dtype, const Shape& shape,
-                   const Strides& strides, bool writable, std::unique_ptr<MemoryOwner> owner) {
-  if (checked_nbytes(op, shape, dtype) == 0) return allocate_tensor(op, shape, dtype);
+                   const Strides& strides, bool writable, std::unique_ptr<MemoryOwner> owner,
+                   Device device) {
+  if (checked_nbytes(op, shape, dtype) == 0) return allocate_tensor(op, shape, dtype, device);
   if (strides.size() != shape.size()) fail(op, "strides ", strides, " do not match shape ", shape);
   const ByteRange range = byte_range(shape, strides, dtype);
   auto storage = std::make_shared<Storage>(static_cast<std::byte*>(first) + range.begin,
-                                           range.end - range.begin, Device::cpu, std::move(owner));
+                                           range.end - range.begin, device, std::move(owner));
   return make_tensor({std::move(storage), -range.begin, dtype, shape, strides},
                      writable && !may_self_overlap(shape, strides));
 }

@@ -68,7 +68,8 @@ Tensor allocate_tensor(std::string_view op, const Shape& shape, DType dtype,
 /// A tensor over memory that `owner` keeps alive. `first` is the element at index 0. It is
 /// read-only if its elements may overlap each other.
 Tensor wrap_memory(std::string_view op, void* first, DType dtype, const Shape& shape,
-                   const Strides& strides, bool writable, std::unique_ptr<MemoryOwner> owner);
+                   const Strides& strides, bool writable, std::unique_ptr<MemoryOwner> owner,
+                   Device device = Device::cpu);
 
 /// Throws, naming `op`, if `tensor` is read-only.
 void require_writable(std::string_view op, const Tensor& tensor);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/fail.hpp"
 #include "core/layout.hpp"
 
 namespace argand {
@@ -17,6 +18,11 @@ std::int64_t common_step(const View& view) {
 }
 
 }  // namespace
+
+void fail_out_of_reach(Device holder, Device user) {
+  fail("device", "a tensor on \"", name(holder), "\" was used where one on \"", name(user),
+       "\" is needed; move it with to_device");
+}
 
 View new_view(std::string_view op, const Shape& shape, DType dtype, Device device) {
   return {std::make_shared<Storage>(checked_nbytes(op, shape, dtype), device), 0, dtype, shape,
@@ -36,11 +42,12 @@ ByteRange byte_range(const Shape& shape, const Strides& strides, DType dtype) {
 bool may_overlap(const View& a, const View& b) {
   std::int64_t distance = b.offset - a.offset;
   if (a.storage != b.storage) {
+    if (a.device() != b.device()) return false;
     // Two storages can hold the same bytes only by way of another library.
     if (!a.storage->is_foreign() && !b.storage->is_foreign()) return false;
     if (a.storage->data() == nullptr || b.storage->data() == nullptr) return false;
     distance =
-        reinterpret_cast<std::intptr_t>(b.data()) - reinterpret_cast<std::intptr_t>(a.data());
+        reinterpret_cast<std::intptr_t>(b.address()) - reinterpret_cast<std::intptr_t>(a.address());
   }
   const ByteRange first = byte_range(a.shape, a.strides, a.dtype);
   const ByteRange second = byte_range(b.shape, b.strides, b.dtype);

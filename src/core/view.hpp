@@ -6,9 +6,12 @@
 
 #include "argand/dtype.hpp"
 #include "argand/shape.hpp"
+#include "core/device.hpp"
 #include "core/storage.hpp"
 
 namespace argand {
+
+[[noreturn, gnu::cold]] void fail_out_of_reach(Device holder, Device user);
 
 /// Where a tensor's elements lie. It is all that a back end sees of a tensor.
 struct View {
@@ -18,11 +21,19 @@ struct View {
   Shape shape;
   Strides strides;
 
-  std::byte* data() const { return storage->data() + offset; }
-  template <class T>
-  T* as() const {
-    return reinterpret_cast<T*>(data());
+  /// The first element, for code that runs on `user`. Throws if the elements are elsewhere, so that
+  /// no kernel can follow another device's pointer.
+  std::byte* data(Device user = Device::cpu) const {
+    if (user != device()) [[unlikely]]
+      fail_out_of_reach(device(), user);
+    return address();
   }
+  template <class T>
+  T* as(Device user = Device::cpu) const {
+    return reinterpret_cast<T*>(data(user));
+  }
+  /// The first element, wherever it is: to compare or to hand on.
+  std::byte* address() const { return storage->data() + offset; }
   Device device() const { return storage->device(); }
 };
 

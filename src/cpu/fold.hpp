@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "argand/dtype.hpp"
+#include "argand/op.hpp"
 #include "cpu/isa.hpp"
-#include "engine/op.hpp"
 
 namespace argand::cpu {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "argand/backend.hpp"
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/queue.hpp"
@@ -48,16 +49,20 @@ Tensor queued_conjugate(const Tensor& tensor) {
 
 }  // namespace engine
 
-void* Tensor::typed_data(DType expected, bool for_writing) const {
+void* Tensor::typed_data(DType expected, bool for_writing, Device device) const {
   if (expected != dtype()) {
     fail<TypeError>("data", "the tensor holds ", dtype(), ", but ", expected, " was asked for");
   }
-  return (for_writing ? engine::write("data", *this) : engine::read(*this)).data();
+  return (for_writing ? engine::write("data", *this) : engine::read(*this)).data(device);
 }
 
 Scalar Tensor::item() const {
   if (size() != 1) fail("item", "the tensor must have one element, but its shape is ", shape());
-  return Scalar::load(dtype(), engine::read(*this).data());
+  const View& view = engine::read(*this);
+  if (view.device() == Device::cpu) return Scalar::load(dtype(), view.data());
+  alignas(complex128) engine::Constant element;
+  backend_of(view.device()).download(element.data(), view.address(), itemsize(dtype()));
+  return Scalar::load(dtype(), element.data());
 }
 
 }  // namespace argand

@@ -11,7 +11,7 @@
 namespace argand::engine {
 
 template <class Family>
-inline std::array<const Family*, device_count> implementations{};
+inline std::array<const Family*, max_devices> implementations{};
 
 /// Defining a static one makes `Implementation` the device's `Family`.
 template <class Family, class Implementation>

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "math/lane.hpp"
+
 // Conversions between float32 and every narrower float.
 //
 // `Float` and `Int` are float and int, or GCC vectors of them: the formulas use only operators that
 // both have. `f` is a `FloatFormat`; where it is a constant, inlining folds every branch on it.
-
-#define ARGAND_MINIFLOAT [[gnu::always_inline]] inline
 
 namespace argand::math::minifloat {
 
@@ -20,30 +20,30 @@ inline constexpr int float_sign = ~float_magnitude;
 inline constexpr int smallest_scale = 0x00400000;
 
 template <class To, class From>
-ARGAND_MINIFLOAT To reinterpret(From value) {
+ARGAND_INLINE To reinterpret(From value) {
   return __builtin_bit_cast(To, value);
 }
 
 template <class Float>
-ARGAND_MINIFLOAT auto is_number(Float value) {
+ARGAND_INLINE auto is_number(Float value) {
   return value == value;  // NOLINT(misc-redundant-expression): false for NaN.
 }
 
 // If either operand is NaN, these two give the second.
 template <class Lane>
-ARGAND_MINIFLOAT Lane lesser(Lane a, Lane b) {
+ARGAND_INLINE Lane lesser(Lane a, Lane b) {
   return a < b ? a : b;
 }
 
 template <class Lane>
-ARGAND_MINIFLOAT Lane greater(Lane a, Lane b) {
+ARGAND_INLINE Lane greater(Lane a, Lane b) {
   return a > b ? a : b;
 }
 
 /// The code of a finite magnitude, given by its bits, as if the format had no largest exponent.
 /// Bits past the sixteenth are arbitrary.
 template <class Float, class Int, class Format>
-ARGAND_MINIFLOAT Int round_magnitude(const Format& f, Int magnitude) {
+ARGAND_INLINE Int round_magnitude(const Format& f, Int magnitude) {
   const int dropped = float_mantissa_bits - f.mantissa_bits;
   if (!f.has_sign) {
     return magnitude < smallest_scale * 3 / 2 ? 0 : (magnitude + (1 << (dropped - 1))) >> dropped;
@@ -59,7 +59,7 @@ ARGAND_MINIFLOAT Int round_magnitude(const Format& f, Int magnitude) {
 
 /// bfloat16 is the high half of float32, so rounding the bits is enough.
 template <class Int, class Float>
-ARGAND_MINIFLOAT Int encode_high_half(Float value) {
+ARGAND_INLINE Int encode_high_half(Float value) {
   const Int bits = is_number(value) ? reinterpret<Int>(value) : float_nan;
   return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
 }
@@ -67,7 +67,7 @@ ARGAND_MINIFLOAT Int encode_high_half(Float value) {
 /// The code of the value nearest to `value`, in the low byte or two: the others are arbitrary. So
 /// is the code of NaN if the format has none.
 template <class Int, class Float, class Format>
-ARGAND_MINIFLOAT Int encode(const Format& f, Float value, bool saturate) {
+ARGAND_INLINE Int encode(const Format& f, Float value, bool saturate) {
   if (f.bias == float_bias && f.has_sign) {
     const Float max = Float{} + static_cast<float>(f.max);
     return encode_high_half<Int>(saturate ? lesser(max, greater(-max, value)) : value);
@@ -92,7 +92,7 @@ ARGAND_MINIFLOAT Int encode(const Format& f, Float value, bool saturate) {
 
 /// The value of `code`, whose bits beyond the format's are ignored.
 template <class Float, class Int, class Format>
-ARGAND_MINIFLOAT Float decode(const Format& f, Int code) {
+ARGAND_INLINE Float decode(const Format& f, Int code) {
   const int width = f.exponent_bits + f.mantissa_bits;
   if (f.bias == float_bias && f.has_sign) return reinterpret<Float>(code << (31 - width));
 
@@ -120,14 +120,14 @@ ARGAND_MINIFLOAT Float decode(const Format& f, Int code) {
 /// Clears the low `dropped` bits, and sets the next one if any was set. A later rounding to at
 /// least two bits fewer then gives what it would have given on `bits`.
 template <int dropped, class Integer>
-ARGAND_MINIFLOAT Integer round_to_odd(Integer bits) {
+ARGAND_INLINE Integer round_to_odd(Integer bits) {
   constexpr long long low = (1LL << dropped) - 1;
   return (bits | ((bits & low) + low)) & ~low;
 }
 
 /// A double that, converted to float32, encodes in every narrow format as `value` does.
 template <class Int64, class Double>
-ARGAND_MINIFLOAT Double shorten(Double value) {
+ARGAND_INLINE Double shorten(Double value) {
   // 14 significant bits are enough for float16, and survive where bfloat16 is subnormal.
   const auto shortened = reinterpret<Double>(round_to_odd<39>(reinterpret<Int64>(value)));
   // e8m0 tells a tiny value from zero.
@@ -136,7 +136,7 @@ ARGAND_MINIFLOAT Double shorten(Double value) {
 
 /// A 64-bit integer as a double, rounded to odd if it must be rounded.
 template <class Integer>
-ARGAND_MINIFLOAT double widen_to_odd(Integer value) {
+ARGAND_INLINE double widen_to_odd(Integer value) {
   const Integer high = value >> 53;
   const bool is_exact = high == 0 || high == static_cast<Integer>(-1);
   return static_cast<double>(is_exact ? value : round_to_odd<11>(value));

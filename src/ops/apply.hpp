@@ -3,8 +3,8 @@
 #include <initializer_list>
 #include <span>
 
+#include "argand/op.hpp"
 #include "argand/tensor.hpp"
-#include "engine/op.hpp"
 
 // Elementwise ops by their row in the table.
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "argand/op.hpp"
 #include "cpu/tile_kernel.hpp"
-#include "engine/op.hpp"
 #include "math/formulas.hpp"
 
 // Joins each row of the op table to the formula of its name. A row with no formula for one of its
