@@ -53,6 +53,16 @@ def small_eigh(lib, n, dtype):
     return lib.call(lambda a: tuple(lib.xp.linalg.eigh(a)), definite(lib, batch_of(n), dtype))
 
 
+@small.case(n=[2, 8, 16], dtype=["complex64"], compare=lambda result: abs(result[1]))
+def small_qr(lib, n, dtype):
+    return lib.call(lambda a: tuple(lib.xp.linalg.qr(a)), lib.random((2**12 // n, n, n), dtype))
+
+
+@small.case(n=[2, 8, 16], dtype=["complex64"], compare=lambda result: result[1])
+def small_svd(lib, n, dtype):
+    return lib.call(lambda a: tuple(lib.xp.linalg.svd(a)), lib.random((2**12 // n, n, n), dtype))
+
+
 @large.case(shape=[(128, 128, 128), (768, 768, 768), (4096, 64, 256), (2048, 2048, 1)], **LARGE)
 def matmul(lib, shape, dtype):
     m, k, n = shape
@@ -107,6 +117,12 @@ def svd(lib, shape, dtype):
     return lib.call(
         lambda a: tuple(lib.xp.linalg.svd(a, full_matrices=False)), lib.random(shape, dtype)
     )
+
+
+@large.case(shape=[(2000, 100), (20000, 16)], **LARGE)
+def lstsq(lib, shape, dtype):
+    a, b = lib.random(shape, dtype), lib.random((shape[0], 1), dtype)
+    return lib.call(lambda a, b: lib.xp.linalg.lstsq(a, b)[0], a, b)
 
 
 @jobs.case(shape=[(257, 4, 500), (513, 8, 200), (257, 16, 128)], dtype=["complex64", "complex128"])

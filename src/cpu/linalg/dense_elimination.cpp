@@ -254,27 +254,25 @@ bool cholesky(DType dtype, const Stack& a, const Stack& l) {
   }
   const bool by_rows = !blas::is_column_major(l, dtype);
   const auto square = [&](Columns at) { return l.block(at.first, at.first, at.count, at.count); };
-  const auto below = [&](Columns rows, Columns at) {
-    return l.block(rows.end(), at.first, n - rows.end(), at.count);
+  const auto left_of = [&](Columns at, Columns rows) {
+    return l.block(rows.first, 0, rows.count, at.first);
   };
   bool is_definite = true;
   const auto factor = [&](Columns panel) {
+    blas::multiply_by_adjoint(dtype, -1, {left_of(panel, panel)}, 1, square(panel));
     int info = 0;
     potrf(dtype, by_rows ? 'U' : 'L', panel.count, square(panel).data, n, &info);
     // OpenBLAS lets a NaN pivot pass, which only overflow can have made.
     is_definite = is_definite && info == 0 && std::isfinite(largest_part(dtype, square(panel)));
-    if (panel.end() == n) return;
-    blas::solve_triangular(dtype, {square(panel), true}, {.upper = false},
-                           below(panel, panel).transposed());
   };
-  const auto update = [&](Columns panel, Columns target) {
-    const Stack rows = l.block(target.first, panel.first, target.count, panel.count);
-    blas::multiply_by_adjoint(dtype, -1, {rows}, 1, square(target));
-    if (target.end() == n) return;
-    blas::multiply(dtype, -1, {below(target, panel)}, {rows.transposed(), true}, 1,
-                   below(target, target));
+  const auto finish = [&](Columns panel, Columns rows) {
+    const Stack block = l.block(rows.first, panel.first, rows.count, panel.count);
+    blas::multiply(dtype, -1, {left_of(panel, rows)}, {left_of(panel, panel).transposed(), true}, 1,
+                   block);
+    blas::solve_triangular(dtype, {square(panel), true}, {.upper = false}, block.transposed());
   };
-  factor_by_panels(n, n, panel_width(n), factor, update);
+  // The pieces are blocks of rows under a panel, which shares out its slow triangular solve too.
+  factor_by_panels(n, n, n <= 128 ? n : n <= 1280 ? 48 : 128, factor, finish);
   for (std::int64_t k = 0; k < n && is_definite; ++k) {
     const double pivot = std::norm(load_element(dtype, l.at(k, k)));
     is_definite = pivot > noise_ratio(dtype) * (load_element(dtype, a.at(k, k)).real() - pivot);

@@ -7,6 +7,19 @@
 namespace argand::cpu::dense {
 namespace {
 
+/// Within this many bytes, a narrow matrix is factored soonest one reflection at a time: it stays
+/// in the cache, and blocks would be too small to repay their calls.
+constexpr std::int64_t cached_panel_bytes = 512 << 10;
+
+/// Returns the reflections' factors in the first column, beside room to work in.
+blas::Matrix reflect_one_by_one(DType dtype, const Stack& a) {
+  static const blas::Routine geqr2("geqr2");
+  blas::Matrix taus(std::max(a.rows, a.columns), 2, dtype);
+  int info = 0;
+  geqr2(dtype, a.rows, a.columns, a.data, blas::leading(a, dtype), taus.data, taus.at(0, 1), &info);
+  return taus;
+}
+
 /// Panels of reflections, each with the triangle that makes it one block reflection.
 class Qr {
  public:
@@ -14,7 +27,9 @@ class Qr {
       : dtype_(dtype),
         a_(a),
         rank_(std::min(a.rows, a.columns)),
-        width_(std::min<std::int64_t>(rank_, rank_ <= 640 ? 32 : 64)),
+        width_(std::min<std::int64_t>(rank_, rank_ <= 128   ? 16
+                                             : rank_ <= 640 ? 32
+                                                            : 64)),
         triangles_(width_, rank_, dtype) {
     factor_by_panels(
         rank_, a.columns, width_, [this](Columns panel) { factor(panel); },
@@ -44,10 +59,18 @@ class Qr {
  private:
   void factor(Columns panel) const {
     static const blas::Routine geqrt3("geqrt3");
+    static const blas::Routine larft("larft");
+    const Stack v = a_.block(panel.first, panel.first, a_.rows - panel.first, panel.count);
+    std::byte* const triangle = triangles_.at(0, panel.first);
+    const std::int64_t lead = blas::leading(v, dtype_),
+                       triangle_lead = blas::leading(triangles_, dtype_);
+    if (v.rows * v.columns * itemsize(dtype_) <= cached_panel_bytes) {
+      const blas::Matrix taus = reflect_one_by_one(dtype_, v);
+      return larft(dtype_, 'F', 'C', v.rows, v.columns, v.data, lead, taus.data, triangle,
+                   triangle_lead);
+    }
     int info = 0;
-    geqrt3(dtype_, a_.rows - panel.first, panel.count, a_.at(panel.first, panel.first),
-           blas::leading(a_, dtype_), triangles_.at(0, panel.first),
-           blas::leading(triangles_, dtype_), &info);
+    geqrt3(dtype_, v.rows, v.columns, v.data, lead, triangle, triangle_lead, &info);
   }
 
   void reflect(Columns panel, char option, const Stack& x) const {
@@ -65,16 +88,12 @@ class Qr {
   blas::Matrix triangles_;
 };
 
-/// One reflection at a time, which is quicker for a small matrix.
 void small_qr(DType dtype, const blas::Matrix& a, const Stack& q) {
-  static const blas::Routine geqr2("geqr2");
   static const blas::Routine ung2r("org2r", "ung2r");
   const std::int64_t rank = std::min(a.rows, a.columns);
-  const blas::Matrix scratch(std::max(a.rows, a.columns), 2, dtype);
-  int info = 0;
-  geqr2(dtype, a.rows, a.columns, a.data, blas::leading(a, dtype), scratch.data, scratch.at(0, 1),
-        &info);
+  const blas::Matrix scratch = reflect_one_by_one(dtype, a);
   if (q.data == nullptr) return;
+  int info = 0;
   const blas::Matrix columns(q.rows, q.columns, dtype);
   copy_matrix(columns.column_range(0, rank), a, itemsize(dtype));
   ung2r(dtype, q.rows, q.columns, rank, columns.data, blas::leading(columns, dtype), scratch.data,
@@ -90,7 +109,8 @@ void qr(DType dtype, const Stack& a, const Stack& q, const Stack& r) {
     fill_matrix(dtype, q, NAN);
     return fill_matrix(dtype, r, NAN);
   }
-  if (a.rows * std::max(a.columns, q.columns) * itemsize(dtype) <= 32 << 10) {
+  const std::int64_t width = std::max(a.columns, q.columns);
+  if (a.rows * width * itemsize(dtype) <= (width <= 56 ? cached_panel_bytes : 32 << 10)) {
     small_qr(dtype, factors, q);
   } else if (const Qr reflections(dtype, factors); q.data != nullptr) {
     reflections.write_q(q);

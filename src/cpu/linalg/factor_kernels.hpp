@@ -43,6 +43,9 @@ struct FactorKernels {
   std::int64_t (*cholesky)(const Stack& a, const Stack& l, std::int64_t count);
   std::int64_t (*eigh)(const Stack& a, const Stack& values, const Stack& vectors,
                        std::int64_t count);
+  void (*qr)(const Stack& a, const Stack& q, const Stack& r, std::int64_t count);
+  std::int64_t (*svd)(const Stack& a, const Stack& u, const Stack& s, const Stack& vh,
+                      std::int64_t count);
 
   /// For one real tridiagonal matrix of up to `tridiagonal_limit` rows, whose squares are in range.
   /// Turns `diagonal` into its eigenvalues, in no order, and the identity `rows` into its

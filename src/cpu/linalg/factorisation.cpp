@@ -20,7 +20,9 @@ using Stacks = Batch::Stacks;
 
 FactorKernels kernels_for(DType dtype) { return ARGAND_DISPATCH(find_factor_kernels)(dtype); }
 
-bool fits_lane(const View& a) { return a.shape.back() <= lane_matrix_limit; }
+bool fits_lane(const View& a) {
+  return std::max(a.shape[a.shape.size() - 2], a.shape.back()) <= lane_matrix_limit;
+}
 
 /// One lane is slow for a few matrices with many right-hand sides.
 bool fits_lane(const View& a, const Batch& batch) {
@@ -214,7 +216,15 @@ class CpuFactorisation final : public engine::Factorisation {
   }
 
   void qr(const View& a, const View* q, const View& r) const override {
-    for_each_matrix({{&r}, {&a}, {q}}, [&](const Stacks& s) {
+    const Batch batch{{&r}, {&a}, {q}};
+    if (fits_lane(a)) {
+      batch.run(lane_cost(a, 2, 16), [&](const Stacks& s, std::int64_t count) {
+        kernels_for(a.dtype).qr(s[1], s[2], s[0], count);
+        return count;
+      });
+      return;
+    }
+    for_each_matrix(batch, [&](const Stacks& s) {
       dense::qr(a.dtype, s[1], s[2], s[0]);
       return true;
     });
@@ -238,9 +248,15 @@ class CpuFactorisation final : public engine::Factorisation {
   }
 
   Failure svd(const View& a, const View* u, const View& values, const View* vh) const override {
+    const Batch batch{{&values, 1}, {&a}, {u}, {vh}};
+    // Jacobi's method does more arithmetic than LAPACK's, so larger matrices must fill the lanes.
+    if (fits_lane(a) && (values.shape.back() <= 8 || batch.size() >= 4)) {
+      return batch.run(lane_cost(a, 20, 40), [&](const Stacks& s, std::int64_t count) {
+        return kernels_for(a.dtype).svd(s[1], s[2], s[0], s[3], count);
+      });
+    }
     return for_each_matrix(
-        {{&values, 1}, {&a}, {u}, {vh}},
-        [&](const Stacks& s) { return dense::svd(a.dtype, s[1], s[2], s[0], s[3]); }, 512);
+        batch, [&](const Stacks& s) { return dense::svd(a.dtype, s[1], s[2], s[0], s[3]); }, 512);
   }
 };
 

@@ -85,10 +85,15 @@ double epsilon(DType dtype) { return float_format(real_type(dtype)).eps; }
 
 Tensor factor_into_range(const Tensor& x) {
   if (x.size() == 0) return {};
+  const double tiny = float_format(real_type(x.dtype())).smallest_normal, least = std::sqrt(tiny);
+  if (x.size() == x.shape(-2) * x.shape(-1)) {
+    // A lone matrix is nearly always cleared by one dot product.
+    const auto norm = vector_norm(x.detach()).item<double>();
+    if (norm > least * static_cast<double>(x.size()) && norm < 1 / least) return {};
+  }
   const Fuse scope;
   const Tensor parts = x.is_complex() ? view_as_real(x.detach()) : as_column(x.detach());
   const Tensor largest = squeeze(max(abs(parts), Axes{-3, -2, -1}, true), Axes{-1});
-  const double tiny = float_format(largest.dtype()).smallest_normal, least = std::sqrt(tiny);
   const Tensor is_extreme =
       ((largest < least) & (largest > 0)) | ((largest > 1 / least) & isfinite(largest));
   if (!any(is_extreme).item<bool>()) return {};

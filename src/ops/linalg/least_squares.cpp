@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
@@ -10,6 +12,7 @@
 #include "core/fail.hpp"
 #include "ops/composite.hpp"
 #include "ops/linalg/product.hpp"
+#include "ops/linalg/qr.hpp"
 #include "ops/linalg/svd.hpp"
 
 // What follows from cutting off small singular values.
@@ -84,20 +87,22 @@ Pseudoinverse pseudoinverse(const Call& call, const Tolerance& tolerance) {
 
 Tensor no_residuals(const Tensor& s) { return empty({0}, s.dtype(), s.device()); }
 
+Tensor solve_deficient(const Call& square, const Tensor& cut, const Tensor& b) {
+  return matmul(invert_kept(decompose(square, SvdVectors::reduced), cut), b);
+}
+
 /// For a tall matrix and one batch shape. The triangle of [a b] holds that of `a`, then Q^H b, and
 /// under it the residual. So Q is never formed, nor any singular vector if the rank is full.
 Lstsq through_triangle(const Call& call, const Tensor& b, const Tolerance& tolerance) {
   const std::int64_t n = call.columns;
-  const Tensor r = qr(concat({call.a, b}, -1), QrMode::r).r;
+  const Tensor r = any_triangle(concat({call.a, b}, -1));
   const Call square(call.op, leading(leading(r, -1, n), -2, n), any_matrix);
   const Tensor projected = slice(leading(r, -2, n), -1, {n});
   const Tensor s = decompose(square, SvdVectors::none).s;
   const Tensor cut = cut_values(call, s, tolerance);
   const Tensor rank = count_kept(call, s, cut);
-  if (any(cut).item<bool>()) {
-    const Tensor inverse = invert_kept(decompose(square, SvdVectors::reduced), cut);
-    return {matmul(inverse, projected), no_residuals(s), rank, s};
-  }
+  if (any(cut).item<bool>())
+    return {solve_deficient(square, cut, projected), no_residuals(s), rank, s};
   const Tensor rest = slice(slice(r, -1, {n}), -2, {n});
   return {solve_triangular(square.a, projected, true),
           call.rows > n ? sum(abs2(rest), Axes{-2}) : no_residuals(s), rank, s};
@@ -111,11 +116,25 @@ Lstsq through_pseudoinverse(const Call& call, const Tensor& b, const Tolerance& 
           count_kept(call, s, cut), s};
 }
 
+/// For a wide matrix, which is R^H Q^H. The least solution lies in the span of Q.
+Lstsq through_adjoint(const Call& call, const Tensor& b, const Tolerance& tolerance) {
+  const auto [q, r] = qr(adjoint(call.a));
+  const Call square(call.op, adjoint(r), any_matrix);
+  const Tensor s = decompose(square, SvdVectors::none).s;
+  const Tensor cut = cut_values(call, s, tolerance);
+  const Tensor rank = count_kept(call, s, cut);
+  return {matmul(q, any(cut).item<bool>() ? solve_deficient(square, cut, b)
+                                          : solve_triangular(square.a, b, false)),
+          no_residuals(s), rank, s};
+}
+
 Lstsq fit(const Call& call, const Tensor& b, const Tolerance& tolerance) {
-  const bool is_plain = call.rows >= call.columns && call.a.size() > 0 &&
-                        b.shape(-1) <= call.columns &&
+  if (call.a.size() == 0 || autograd::records({call.a, b}))
+    return through_pseudoinverse(call, b, tolerance);
+  if (call.rows < call.columns) return through_adjoint(call, b, tolerance);
+  const bool is_plain = b.shape(-1) <= call.columns &&
                         call.batch == Shape(b.shape().begin(), b.shape().end() - 2) &&
-                        !autograd::records({call.a, b}) && all(isfinite(b)).item<bool>();
+                        std::isfinite(vector_norm(b).item<double>());
   return (is_plain ? through_triangle : through_pseudoinverse)(call, b, tolerance);
 }
 

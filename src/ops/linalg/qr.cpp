@@ -1,3 +1,7 @@
+#include "ops/linalg/qr.hpp"
+
+#include <bit>
+
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/grids.hpp"
@@ -55,6 +59,22 @@ Qr qr(const Tensor& x, QrMode mode) {
   }
   if (records) autograd::record("qr", {call.a}, {q, r}, {q, r}, qr_derivative);
   return {mode == QrMode::r ? Tensor() : call.narrow(q), call.narrow(r)};
+}
+
+// Blocks of rows that fit the cache are factored side by side, and then their triangles together.
+Tensor any_triangle(const Tensor& x) {
+  const std::int64_t rows = x.shape(-2), columns = x.shape(-1);
+  const std::int64_t wanted = rows * columns * itemsize(x.dtype()) / (128 << 10);
+  const auto count = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(std::min(wanted, rows / (8 * columns)))));
+  if (count < 2 || x.size() == 0) return qr(x, QrMode::r).r;
+  const std::int64_t height = rows / count;
+  Shape split = x.shape(), joined = x.shape();
+  split[x.ndim() - 2] = height;
+  split.insert(x.ndim() - 2, count);
+  joined[x.ndim() - 2] = count * columns;
+  const Tensor triangles = qr(reshape(leading(x, -2, count * height), split), QrMode::r).r;
+  return any_triangle(concat({reshape(triangles, joined), slice(x, -2, {count * height})}, -2));
 }
 
 }  // namespace argand::linalg

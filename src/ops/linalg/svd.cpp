@@ -9,6 +9,7 @@
 #include "engine/access.hpp"
 #include "ops/linalg/basis.hpp"
 #include "ops/linalg/product.hpp"
+#include "ops/linalg/qr.hpp"
 
 namespace argand::linalg {
 namespace {
@@ -73,7 +74,7 @@ Svd compute_svd(const Call& call, SvdVectors vectors) {
       std::max(m, n) >= std::max<std::int64_t>(2 * rank, 256)) {
     // The QR step, which LAPACK would take too, is quicker here.
     const Tensor tall = m > n ? call.a : matrix_transpose(call.a);
-    const auto [q, r] = qr(tall, vectors == SvdVectors::none ? QrMode::r : QrMode::reduced);
+    const auto [q, r] = vectors == SvdVectors::none ? Qr{{}, any_triangle(tall)} : qr(tall);
     Svd core =
         compute_svd({call.op, m > n ? r : matrix_transpose(r), Call::Takes::square}, vectors);
     if (vectors == SvdVectors::none) return core;

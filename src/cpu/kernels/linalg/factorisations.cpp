@@ -1,5 +1,6 @@
 #include "cpu/kernels/linalg/lane_eigh.hpp"
 #include "cpu/kernels/linalg/lane_elimination.hpp"
+#include "cpu/kernels/linalg/lane_svd.hpp"
 
 namespace argand::cpu::ARGAND_TARGET {
 namespace {
@@ -50,6 +51,8 @@ FactorKernels kernels() {
           Elimination::pivots,
           Elimination::cholesky,
           LaneEigh<T, IsComplex>::run,
+          LaneQr<T, IsComplex>::run,
+          LaneSvd<T, IsComplex>::run,
           tridiagonal<T>,
           largest_part<T, Elimination::parts>};
 }

@@ -11,7 +11,7 @@ namespace argand::cpu::ARGAND_TARGET {
 template <class T, bool IsComplex>
 class LaneEigh : LaneNumbers<T, IsComplex> {
   using Base = LaneNumbers<T, IsComplex>;
-  using Base::add_product, Base::conjugate, Base::im, Base::negated, Base::number, Base::parts;
+  using Base::add_product, Base::conjugate, Base::negated, Base::number, Base::parts;
   using Base::re, Base::scaled, Base::times;
   using typename Base::Mask, typename Base::Matrix, typename Base::N, typename Base::R;
 
@@ -40,21 +40,18 @@ class LaneEigh : LaneNumbers<T, IsComplex> {
   }
 
  private:
-  /// Squares below this have lost digits, and are far below epsilon in a normalised matrix.
-  static constexpr double negligible_square = math::by_precision<R>(0x1p-110, 0x1p-900);
-
   LaneEigh(std::int64_t n, bool with_vectors)
       : n_(n), columns_(with_vectors ? n : 0), a_(n), vectors_(n), rotations_(n) {}
 
   /// Divides by the power of two, which it returns, that brings the largest part near 1.
   R normalise(Mask is_finite) {
-    R largest = math::by_precision<R>(0x1p-125, 0x1p-1021);
+    R largest = 0;
     for (std::int64_t i = 0; i < n_; ++i) {
       a_[i][i] = number(re(a_[i][i]));
       for (std::int64_t j = 0; j <= i; ++j)
         largest = greater_of(Base::larger_part(a_[i][j]), largest);
     }
-    const R scale = R::from_bits(to_bits(largest) & to_bits(math::infinity<R>()));
+    const R scale = Base::binade(largest);
     const R inverse = 1 / scale;
     for (std::int64_t i = 0; i < n_; ++i) {
       for (std::int64_t j = 0; j <= i; ++j) {
@@ -69,17 +66,11 @@ class LaneEigh : LaneNumbers<T, IsComplex> {
   void tridiagonalise() {
     for (std::int64_t k = 0; k + 1 < n_; ++k) {
       const std::int64_t m = n_ - k - 1;
-      const N head = a_[k + 1][k];
-      R rest = im(head) * im(head);
+      R rest = 0;
       for (std::int64_t i = 1; i < m; ++i) rest = Base::add_square(rest, a_[k + 1 + i][k]);
-      const Mask is_done = rest < negligible_square;
-      const R beta = -math::copysign(square_root(mul_add(re(head), re(head), rest)), re(head));
-      const N gap = number(re(head) - beta, im(head));
-      const N tau = select(is_done, number(0), scaled(gap, -1 / beta));
-      const N to_v =
-          select(is_done, number(0), scaled(conjugate(gap), 1 / Base::add_square(0, gap)));
+      const auto [beta, tau, to_v] = typename Base::Reflection(a_[k + 1][k], rest);
       *diagonal_[k] = re(a_[k][k]);
-      *beside_[k] = select(is_done, re(head), beta);
+      *beside_[k] = beta;
       a_[k][k] = tau;
       N* const v = a_[k] + k + 1;
       v[0] = number(1);
@@ -136,11 +127,7 @@ class LaneEigh : LaneNumbers<T, IsComplex> {
     for (std::int64_t k = n_ - 2; k >= 0; --k) {
       const std::int64_t m = n_ - k - 1;
       const N* const v = a_[k] + k + 1;
-      const N minus_tau = negated(a_[k][k]);
-      for (std::int64_t i = 0, count = n_; i < count; ++i) {
-        N* const x = vectors_[i] + k + 1;
-        Base::add_multiple(x, times(minus_tau, Base::template dot<true>(x, v, 1, m)), v, m);
-      }
+      for (std::int64_t i = 0; i < n_; ++i) Base::reflect(vectors_[i] + k + 1, a_[k][k], v, m);
     }
   }
 

@@ -11,13 +11,11 @@ template <class T, bool IsComplex>
 struct LaneElimination : LaneNumbers<T, IsComplex> {
   using Base = LaneNumbers<T, IsComplex>;
   using Base::dot, Base::earliest, Base::lanes, Base::magnitude, Base::negated, Base::number;
-  using Base::parts, Base::plus, Base::poisoned, Base::re, Base::with_poison_of;
+  using Base::no_lane, Base::parts, Base::plus, Base::poisoned, Base::re, Base::with_poison_of;
   using typename Base::Divisor, typename Base::Mask, typename Base::Matrix, typename Base::N;
   using typename Base::R;
 
   static constexpr SafeRange safe = math::is_single<R> ? safe_singles : safe_doubles;
-
-  ARGAND_INLINE static Mask no_lane() { return R(0) != 0; }
 
   /// At the first lane of either mask, in the group that starts at `first`.
   static Stop stop_at(std::int64_t first, Mask singular, Mask extreme) {

@@ -23,6 +23,8 @@ struct LaneNumbers {
   static constexpr int lanes = R::size;
   static constexpr double epsilon = std::numeric_limits<T>::epsilon();
 
+  ARGAND_INLINE static Mask no_lane() { return R(0) != 0; }
+
   ARGAND_INLINE static N number(R re, [[maybe_unused]] R im = 0) {
     if constexpr (IsComplex) {
       return {re, im};
@@ -70,6 +72,11 @@ struct LaneNumbers {
     const auto bits = to_bits(poison) | to_bits(re(z) * 0);
     return R::from_bits(IsComplex ? bits | to_bits(im(z) * 0) : bits);
   }
+  ARGAND_INLINE static R poison_of(const N* x, std::int64_t count) {
+    R poison = 0;
+    for (std::int64_t i = 0; i < count; ++i) poison = with_poison_of(poison, x[i]);
+    return math::abs(poison);
+  }
   /// Of the lower triangle, whose diagonal is taken as real.
   ARGAND_INLINE static R poison_of_lower(Matrix& a, std::int64_t n) {
     R poison = 0;
@@ -98,6 +105,45 @@ struct LaneNumbers {
   /// y += factor x
   ARGAND_INLINE static void add_multiple(N* y, N factor, const N* x, std::int64_t count) {
     for (std::int64_t j = 0; j < count; ++j) y[j] = add_product(y[j], factor, x[j]);
+  }
+
+  /// The power of two at or below `size`, but one whose reciprocal is finite.
+  ARGAND_INLINE static R binade(R size) {
+    const R least = math::by_precision<R>(0x1p-125, 0x1p-1021);
+    return R::from_bits(to_bits(greater_of(size, least)) & to_bits(math::infinity<R>()));
+  }
+  /// Divides by the power of two, which it returns, that brings the largest part near 1.
+  ARGAND_INLINE static R normalise(N* x, std::int64_t count) {
+    R largest = 0;
+    for (std::int64_t i = 0; i < count; ++i) largest = greater_of(larger_part(x[i]), largest);
+    const R scale = binade(largest), inverse = 1 / scale;
+    for (std::int64_t i = 0; i < count; ++i) x[i] = scaled(x[i], inverse);
+    return scale;
+  }
+
+  /// LAPACK's 1 - tau v v^H, whose adjoint takes a normalised vector to (beta, 0, ...).
+  struct Reflection {
+    /// From the vector's first element and the sum of the squares of the others.
+    ARGAND_INLINE Reflection(N head, R others) {
+      // Squares below this have lost digits, and are far below epsilon.
+      constexpr double negligible = math::by_precision<R>(0x1p-110, 0x1p-900);
+      const R rest = mul_add(im(head), im(head), others);
+      const Mask is_done = rest < negligible;
+      const R length = square_root(mul_add(re(head), re(head), rest));
+      beta = select(is_done, re(head), -math::copysign(length, re(head)));
+      const N gap = number(re(head) - beta, im(head));
+      tau = select(is_done, number(0), scaled(gap, -1 / beta));
+      to_v = select(is_done, number(0), scaled(conjugate(gap), 1 / add_square(0, gap)));
+    }
+
+    R beta;
+    N tau;
+    N to_v;  ///< v is 1, and then the other elements times this.
+  };
+
+  /// x -= tau v v^H x
+  ARGAND_INLINE static void reflect(N* x, N tau, const N* v, std::int64_t count) {
+    add_multiple(x, times(negated(tau), dot<true>(x, v, 1, count)), v, count);
   }
 
   /// Swaps `count` real vectors in the lanes of `mask`.
