@@ -94,7 +94,8 @@ class Pool {
  public:
   /// Returns false, having done nothing, if the pool is busy or this thread's team cannot help.
   bool try_run(std::int64_t count, int threads, int pieces, RangeFunction body) {
-    if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    if (busy_.load(std::memory_order_relaxed) || busy_.exchange(true, std::memory_order_acquire))
+      return false;
     for (int i = 0; i < threads; ++i) shares_[i].reset(pieces);
     job_.emplace(Job{body, count, threads, pieces});
     bool ran = true;
@@ -232,6 +233,8 @@ int num_threads() {
 void set_num_threads(int count) {
   thread_count() = checked_thread_count("set_num_threads", count, text_of(count));
 }
+
+std::int64_t evenly_shared(std::int64_t count) { return count - count % num_threads(); }
 
 void parallel_for(std::int64_t count, std::int64_t grain, RangeFunction body) {
   constexpr std::int64_t most_pieces = 16;

@@ -14,4 +14,8 @@ using RangeFunction = FunctionRef<void(std::int64_t begin, std::int64_t end)>;
 /// nested call, this thread does all the work. The host lock is released unless the work is small.
 void parallel_for(std::int64_t count, std::int64_t grain, RangeFunction body);
 
+/// How many of `count` large items can go whole to the threads, the same number to each. All of the
+/// threads should share each of the rest.
+std::int64_t evenly_shared(std::int64_t count);
+
 }  // namespace argand

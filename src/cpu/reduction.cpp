@@ -1,6 +1,7 @@
 #include "cpu/reduction.hpp"
 
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <vector>
 
@@ -16,10 +17,6 @@ namespace argand::cpu {
 namespace {
 
 using engine::Instruction;
-
-/// How many boxes' results are combined in order, which saves copying them. Few results need not
-/// be, and can then be shared evenly among threads.
-std::int64_t boxes_per_leaf(std::int64_t result_bytes) { return result_bytes > 256 ? 8 : 1; }
 
 template <class T>
 void replace_non_finite(std::byte* values, const std::byte* replacements, std::int64_t count) {
@@ -40,7 +37,8 @@ bool is_dense(const Shape& extents, const Strides& strides, const Strides& dense
 /// values are summed as pairs of real scalars.
 class Reduction {
  public:
-  explicit Reduction(const Job& job) : job_(job), plan_(job.plan), tiling_(plan_.tiling) {
+  Reduction(const Job& job, double terms, bool has_leaves)
+      : job_(job), plan_(job.plan), tiling_(plan_.tiling), terms_(terms) {
     static const auto find_fold_kernels = ARGAND_DISPATCH(find_fold_kernels);
     for (const Instruction& instruction : plan_.instructions) {
       if (instruction.code != engine::Code::reduce) continue;
@@ -49,7 +47,9 @@ class Reduction {
       dtype_ = instruction.dtype;
     }
     result_bytes_ = result_extents(tiling_.extents()).product() * itemsize(dtype_);
-    segment_boxes_ = leaf_ = boxes_per_leaf(result_bytes_);
+    // Few results cost little to copy, and without leaves their work can be shared more evenly.
+    if (has_leaves && result_bytes_ > 256) leaf_ = boxes_per_leaf(tiling_.boxes_per_result());
+    segment_boxes_ = leaf_;
     results_ = tiling_.box_count() / tiling_.boxes_per_result();
     // Segments cost a serial pass to join, so they are only for when results are few.
     const bool shares_results =
@@ -62,12 +62,22 @@ class Reduction {
   }
 
   void run() {
-    run_pass();
-    if (!non_finite_) return;
+    if (run_pass()) return;
     // A sum can overflow on its way to a finite result, and a mean's sum can itself. Terms scaled
     // down by their number cannot. That would lose the smallest ones, so it is only a second try.
     scale_ = std::ldexp(1.0, std::ilogb(terms_) + 1);
     run_pass();
+  }
+
+  /// Returns whether every sum is finite.
+  bool run_pass() {
+    const std::int64_t tasks = results_ * segments_;
+    if (segments_ > 1) segment_results_ = Buffer(tasks * std::ssize(outputs_) * result_bytes_);
+    const std::int64_t task_boxes = std::min(segment_boxes_, tiling_.boxes_per_result());
+    parallel_for(tasks, ceil_div(plan_.grain, task_boxes),
+                 [&](std::int64_t begin, std::int64_t end) { run_tasks(begin, end); });
+    if (segments_ > 1) join_segments();
+    return !non_finite_;
   }
 
  private:
@@ -99,15 +109,6 @@ class Reduction {
 
   std::byte* segment_result(std::int64_t task, std::int64_t output) const {
     return segment_results_.data() + (task * std::ssize(outputs_) + output) * result_bytes_;
-  }
-
-  void run_pass() {
-    const std::int64_t tasks = results_ * segments_;
-    if (segments_ > 1) segment_results_ = Buffer(tasks * std::ssize(outputs_) * result_bytes_);
-    const std::int64_t task_boxes = std::min(segment_boxes_, tiling_.boxes_per_result());
-    parallel_for(tasks, ceil_div(plan_.grain, task_boxes),
-                 [&](std::int64_t begin, std::int64_t end) { run_tasks(begin, end); });
-    if (segments_ > 1) join_segments();
   }
 
   void run_tasks(std::int64_t begin, std::int64_t end) {
@@ -226,11 +227,11 @@ class Reduction {
 
   std::vector<Output> outputs_;
   DType dtype_{};
-  double terms_ = tiling_.terms();
+  double terms_;
   double scale_ = 1;
   std::int64_t result_bytes_;
   std::int64_t results_;
-  std::int64_t leaf_;
+  std::int64_t leaf_ = 1;
   std::int64_t segment_boxes_;
   std::int64_t segments_;
   Buffer segment_results_;
@@ -239,6 +240,16 @@ class Reduction {
 
 }  // namespace
 
-void run_reduction(const Job& job) { Reduction(job).run(); }
+void run_reduction(const Job& job) { Reduction(job, job.plan.tiling.terms(), true).run(); }
+
+std::int64_t boxes_per_leaf(std::int64_t boxes) {
+  constexpr std::int64_t most = 8;
+  const auto leaves = std::bit_ceil(static_cast<std::uint64_t>(ceil_div(boxes, most)));
+  return ceil_div(boxes, std::max<std::int64_t>(static_cast<std::int64_t>(leaves), 2));
+}
+
+bool join_leaves(const Job& job, std::int64_t terms) {
+  return Reduction(job, static_cast<double>(terms), false).run_pass();
+}
 
 }  // namespace argand::cpu

@@ -16,8 +16,6 @@ constexpr std::int64_t box_bytes = 16 << 10;
 constexpr std::int64_t block_bytes = 32 << 10;
 constexpr std::int64_t distant_block_bytes = 128 << 10;
 constexpr std::int64_t distant_port_bytes = 4 << 20;
-/// Part of every sum's definition: changing it changes how they round.
-constexpr std::int64_t reduced_box_bytes = 16 << 10;
 /// Shorter rows are quicker to gather than to compute where they lie.
 constexpr std::int64_t long_row_bytes = 1 << 10;
 /// How much of each row a block takes from a transposed port.

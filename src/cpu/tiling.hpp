@@ -8,6 +8,9 @@
 
 namespace argand::cpu {
 
+/// Part of every sum's definition: changing it changes how they round.
+inline constexpr std::int64_t reduced_box_bytes = 16 << 10;
+
 /// One box of a tiling.
 struct Box {
   Dims start;

@@ -27,10 +27,16 @@ class Registration {
 
 [[noreturn]] void fail_not_implemented(std::string_view op, Device device);
 
+/// Null if the device has no implementation of `Family`.
+template <class Family>
+const Family* optional_backend(Device device) {
+  return implementations<Family>[static_cast<int>(device)];
+}
+
 /// The device's implementation of `Family`. `op` is named in the error if it has none.
 template <class Family>
 const Family& backend(std::string_view op, Device device) {
-  const Family* implementation = implementations<Family>[static_cast<int>(device)];
+  const Family* implementation = optional_backend<Family>(device);
   if (implementation == nullptr) fail_not_implemented(op, device);
   return *implementation;
 }

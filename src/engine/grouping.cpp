@@ -68,21 +68,25 @@ void Grouping::place_early() {
 /// Moves each temporary into the group of its first reader, where it need not be stored.
 void Grouping::sink_temporaries() {
   if (groups_.size() < 2) return;
+  struct Bounds {
+    int latest;
+    int first_reader;
+  };
+  const auto end = static_cast<int>(groups_.size());
+  std::vector<Bounds> bounds(steps_.size(), {end, end});
+  auto ordering = graph_.orderings.rbegin();
   for (int s = count() - 1; s >= 0; --s) {
     const Step& step = steps_[s];
-    if (!graph_.nodes[s].live || step.kind == StepKind::reduce ||
-        step.kind == StepKind::transform || step.overwrites() || is_visible(*step.output.storage)) {
-      continue;
+    const bool is_temporary = graph_.nodes[s].live && step.kind != StepKind::reduce &&
+                              step.kind != StepKind::transform && !step.overwrites() &&
+                              !is_visible(*step.output.storage);
+    const auto [latest, first_reader] = bounds[s];
+    if (is_temporary && first_reader == latest && latest != end) places_[s].group = latest;
+    for (; ordering != graph_.orderings.rend() && ordering->after == s; ++ordering) {
+      Bounds& before = bounds[ordering->before];
+      before.latest = std::min(before.latest, group_of(s) - (ordering->separate ? 1 : 0));
+      if (!ordering->separate) before.first_reader = std::min(before.first_reader, group_of(s));
     }
-    auto latest = static_cast<int>(groups_.size());
-    int first_reader = latest;
-    for (const Ordering& ordering : graph_.orderings) {
-      if (ordering.before != s) continue;
-      const int group = places_[ordering.after].group;
-      latest = std::min(latest, group - (ordering.separate ? 1 : 0));
-      if (!ordering.separate) first_reader = std::min(first_reader, group);
-    }
-    if (first_reader == latest) places_[s].group = latest;
   }
   for (Group& group : groups_) group.members.clear();
   for (int s = 0; s < count(); ++s) {

@@ -1,26 +1,37 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <cstddef>
 #include <variant>
+#include <vector>
 
 #include "engine/step.hpp"
 
-// Programs and transforms on a stack of images, run a few images at a time from the first stage to
-// the last, so that an image stays in its core's cache throughout.
-
 namespace argand::engine {
 
-/// A program, or a step that is a transform.
-using Stage = std::variant<Program, const Step*>;
+/// Programs and transforms of one shape, on a stack of images along the first axis. Each stage
+/// reads what an earlier one wrote only at the index where it was written, so a few images at a
+/// time can go from the first stage to the last while they stay in cache.
+struct Pipeline {
+  /// A program, or a step that is a transform.
+  using Stage = std::variant<Program, const Step*>;
 
-void run_transform(const Step& step);
+  Shape shape;
+  /// Only the last may reduce, and then none writes over the pipeline's inputs.
+  std::vector<Stage> stages = {};
+  /// The starts of the storages that are first written and last read here. They need not end up
+  /// holding anything.
+  std::vector<const std::byte*> temporaries = {};
+};
 
-/// Whether a pipeline over the step's first axis could hold it, and would be worth having.
-bool suits_pipeline(const Step& step);
+/// A family that a back end may leave out: the stages then run one by one.
+class PipelineRunner {
+ public:
+  virtual ~PipelineRunner() = default;
 
-/// The stages have one shape and come from steps that suit a pipeline. Each reads what an earlier
-/// one wrote only at the index where it was written.
-void run_pipeline(std::span<const Stage> stages, const Shape& shape);
+  /// Whether a pipeline could hold this transform or reduction, and would be worth having.
+  virtual bool suits(const Step& step) const = 0;
+
+  virtual void run(const Pipeline& pipeline) const = 0;
+};
 
 }  // namespace argand::engine

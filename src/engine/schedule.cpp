@@ -4,6 +4,9 @@
 #include <functional>
 #include <vector>
 
+#include "core/layout.hpp"
+#include "engine/backend.hpp"
+#include "engine/fft.hpp"
 #include "engine/grouping.hpp"
 #include "engine/pipeline.hpp"
 #include "engine/program_builder.hpp"
@@ -37,44 +40,94 @@ class Schedule {
     if (group.members.empty()) return;
     if (!group.transforms()) return build(first_).run();
     allocate(first_, *group.leader);
-    run_transform(*group.leader);
+    const Step& step = *group.leader;
+    const View output = step.view(step.output);
+    const bool in_place = step.inputs[0].data() == step.output.data();
+    backend<FftKernels>("fft", output.device())
+        .transform(*step.fft, in_place ? output : step.view(step.inputs[0]), output);
   }
 
   void run_together(int end) {
-    std::vector<Stage> stages;
+    Pipeline pipeline{groups_[first_].leader->shape};
+    keeps_inputs_ = groups_[end - 1].reduces();
     for (int g = first_; g < end; ++g) {
       if (groups_[g].transforms()) {
         allocate(g, *groups_[g].leader);
-        stages.emplace_back(groups_[g].leader);
+        pipeline.stages.emplace_back(groups_[g].leader);
       } else if (!groups_[g].members.empty()) {
-        stages.emplace_back(build(g).finish());
+        pipeline.stages.emplace_back(build(g).finish());
       }
     }
-    run_pipeline(stages, groups_[first_].leader->shape);
+    keeps_inputs_ = false;
+    pipeline.temporaries = temporaries_before(end);
+    pipeline_runner()->run(pipeline);
+  }
+
+  const PipelineRunner* pipeline_runner() const {
+    return optional_backend<PipelineRunner>(groups_[first_].leader->output.storage->device());
   }
 
   /// The end of the longest pipeline that starts at the next group. Without a transform it is
   /// empty.
   int pipeline_end() const {
-    const auto fits = [&](int s) {
-      if (steps_[s].shape != groups_[first_].leader->shape || !suits_pipeline(steps_[s]))
-        return false;
-      for (int i = 0; i < steps_[s].arity; ++i) {
-        const Source& source = grouping_.source(s, i);
-        const bool from_pipeline =
-            source.step != no_step && grouping_.group_of(source.step) >= first_;
-        if (from_pipeline && source.link == Link::memory) return false;
-      }
-      return true;
-    };
     const auto begin = groups_.begin() + first_;
     const auto limit = begin + std::min<std::ptrdiff_t>(groups_.end() - begin, longest_pipeline);
-    if (std::none_of(begin, limit, std::mem_fn(&Group::transforms))) return first_;
-    const auto end = std::find_if_not(
-        begin, limit, [&](const Group& group) { return std::ranges::all_of(group.members, fits); });
+    if (pipeline_runner() == nullptr ||
+        std::none_of(begin, limit, std::mem_fn(&Group::transforms))) {
+      return first_;
+    }
+    auto end = begin;
+    while (end != limit && std::ranges::all_of(end->members, [&](int s) { return fits(s); })) {
+      if ((end++)->reduces()) break;
+    }
     return std::any_of(begin, end, std::mem_fn(&Group::transforms))
                ? static_cast<int>(end - groups_.begin())
                : first_;
+  }
+
+  /// Whether a pipeline that starts at the next group could hold a step.
+  bool fits(int s) const {
+    const Step& step = steps_[s];
+    const Step& first = *groups_[first_].leader;
+    const Port& stack = step.kind == StepKind::reduce ? step.inputs[0] : step.output;
+    if (step.shape != first.shape || step.shape.size() < 2 || step.overwrites() ||
+        step.output.storage->device() != first.output.storage->device() ||
+        !is_contiguous(step.shape, stack.strides)) {
+      return false;
+    }
+    for (int i = 0; i < step.arity; ++i) {
+      if (is_pending(s, i) && grouping_.source(s, i).link == Link::memory) return false;
+    }
+    return step.kind == StepKind::apply || step.kind == StepKind::convert ||
+           pipeline_runner()->suits(step);
+  }
+
+  /// Whether a step's input is written by a group that has not run.
+  bool is_pending(int s, int input) const {
+    const int source = grouping_.source(s, input).step;
+    return source != no_step && grouping_.group_of(source) >= first_;
+  }
+
+  /// The memory that only the groups from the next one up to `end` use.
+  std::vector<const std::byte*> temporaries_before(int end) const {
+    std::vector<const std::byte*> temporaries;
+    std::vector<const std::byte*> lasting;
+    for (int g = first_; g < end; ++g) {
+      for (const int s : groups_[g].members) {
+        const Step& step = steps_[s];
+        for (int i = 0; i < step.arity; ++i) {
+          const Storage* input = step.inputs[i].storage;
+          if (input != nullptr && !is_pending(s, i)) lasting.push_back(input->data());
+        }
+        const Storage& output = *step.output.storage;
+        if (output.data() == nullptr) continue;
+        (!is_visible(output) && ends_in(end - 1, step.output) ? temporaries : lasting)
+            .push_back(output.data());
+      }
+    }
+    std::erase_if(temporaries,
+                  [&](const std::byte* data) { return std::ranges::count(lasting, data) > 0; });
+    return temporaries;
   }
 
   ProgramBuilder build(int group) {
@@ -111,6 +164,7 @@ class Schedule {
     const auto can_donate = [&](const Port& input) {
       Storage* storage = input.storage;
       return storage != nullptr && storage->owns_memory() && !is_visible(*storage) &&
+             (!keeps_inputs_ || storage->queued_writes > 0) &&
              storage->bytes() == output.storage->bytes() &&
              input == Port{storage, output.offset, output.dtype, output.strides} &&
              ends_in(group, input);
@@ -142,6 +196,8 @@ class Schedule {
   const std::vector<Group>& groups_;
   std::vector<Value> values_;
   int first_ = 0;  ///< The first group that has not run.
+  /// Whether outputs may take over only the memory of values that are still to be computed.
+  bool keeps_inputs_ = false;
 };
 
 }  // namespace

@@ -21,6 +21,10 @@ void Step::set_output(const View& view, bool is_new) {
   output_is_new = is_new;
 }
 
+View Step::view(const Port& port) const {
+  return {port.storage->shared_from_this(), port.offset, port.dtype, shape, port.strides};
+}
+
 void Step::set_port(Port& port, const View& view) const {
   port.storage = view.storage.get();
   port.offset = view.offset;

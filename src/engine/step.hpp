@@ -33,6 +33,9 @@ struct Step {
     return info(op).kinds.mixed && !is_complex(inputs[i].dtype) ? real_type(compute) : compute;
   }
 
+  /// The elements of one of its ports.
+  View view(const Port& port) const;
+
   /// Whether the output is written over earlier values.
   bool overwrites() const { return !output_is_new; }
 

@@ -119,6 +119,43 @@ def test_transforms_between_fused_ops_give_the_same_results(shape, axes, dtype):
         assert_same_bits(actual, expected)
 
 
+def coil_sums(maps, image):
+    """Ends a pipeline with two sums over the stack, and a result that is kept."""
+    axes = tuple(range(1, maps.ndim))
+    views = ag.fft.ifftn(ag.fft.fftn(maps * image, axes=axes) * image.real, axes=axes)
+    terms = views * ag.conj(maps)
+    return ag.sum(terms, axis=0), ag.mean(views, axis=0), ag.abs2(terms)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 4])
+@pytest.mark.parametrize(
+    "shape", [(2, 70, 64), (8, 130, 90), (15, 64, 48), (37, 48, 50), (24, 6000), (6, 9, 20, 32)]
+)
+def test_sums_over_a_stack_of_transforms_give_the_same_results(shape, threads):
+    rng = np.random.default_rng(0)
+    maps, image = (ag.asarray(random_array(rng, s, "complex64")) for s in (shape, shape[1:]))
+    expected = coil_sums(maps, image)
+    before = ag.num_threads()
+    ag.set_num_threads(threads)
+    try:
+        actual = ag.fuse(lambda: coil_sums(maps * 1, image))()
+    finally:
+        ag.set_num_threads(before)
+    for pair in zip(actual, expected, strict=True):
+        assert_same_bits(*pair)
+
+
+def test_a_sum_over_a_stack_of_transforms_may_overflow_on_its_way():
+    signs = ag.asarray([1, 1, 1, -1, -1, -1, 1, -1], dtype="complex64")[:, None, None]
+
+    def total():
+        impulses = ag.where(ag.arange(64 * 80).reshape(64, 80) == 0, signs, 0)
+        return ag.sum(ag.fft.fft2(impulses) * 2e38, axis=0)
+
+    assert ag.all(ag.abs(total()) < 1e32)
+    assert_same_bits(ag.fuse(total)(), total())
+
+
 def extra_memory(function, *inputs):
     """The peak beyond the inputs and the output, as a fraction of one input."""
     before = ag.memory_stats().in_use

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "argand/runtime.hpp"
 #include "cpu/fft/plan_cache.hpp"
 #include "cpu/fft/recipe.hpp"
 
@@ -42,13 +41,12 @@ void run_by_line(const LinePlan<T>& plan, const Batch& batch, const LaneJob<T>& 
       plan.run(part.source, part.target, job.scale, work.as<T>(), within_line);
     }
   };
-  // Each thread takes whole lines, and all share any long ones that are left over.
   constexpr double cycles_worth_sharing = 60000;
   const std::int64_t lines = batch.size();
-  const std::int64_t shared = cycles > cycles_worth_sharing ? lines % num_threads() : 0;
-  for_ranges(threads, lines - shared, cycles,
+  const std::int64_t whole = cycles > cycles_worth_sharing ? evenly_shared(lines) : lines;
+  for_ranges(threads, whole, cycles,
              [&](std::int64_t begin, std::int64_t end) { run_lines(begin, end, Threads::one); });
-  run_lines(lines - shared, lines, threads);
+  run_lines(whole, lines, threads);
 }
 
 }  // namespace

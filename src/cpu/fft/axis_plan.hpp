@@ -25,6 +25,8 @@ class AxisPlan {
 
   int axis() const { return axis_; }
   double cycles() const { return cycles_; }
+  /// How many lines it transforms side by side.
+  int lines_at_once() const { return lane_plan_ ? active_kernels<T>().lanes : 1; }
 
   /// `shape` is that of the part to transform. The length of the plan's own axis is not read.
   void run(const Shape& shape, const Array<T>& source, const Array<T>& target,

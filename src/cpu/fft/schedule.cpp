@@ -1,9 +1,10 @@
+#include "cpu/fft/schedule.hpp"
+
 #include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
 
-#include "argand/runtime.hpp"
 #include "cpu/fft/axis_plan.hpp"
 #include "engine/backend.hpp"
 
@@ -16,23 +17,21 @@ namespace {
 /// Small images are taken together until they fill about this much.
 constexpr std::int64_t slab_bytes = 128 << 10;
 
-template <class T>
-Array<T> array_of(const View& view) {
-  Array<T> array{view.as<T>(), view.strides};
-  if (is_complex(view.dtype)) {
-    for (std::int64_t& stride : array.strides) stride *= 2;
-  }
-  return array;
+Strides in_scalars(const View& view) {
+  Strides strides = view.strides;
+  for (std::int64_t& stride : strides) stride *= is_complex(view.dtype) ? 2 : 1;
+  return strides;
 }
 
 template <class T>
-class Schedule {
+class Schedule final : public SlabTransform {
  public:
+  /// Only the views' layouts are read.
   Schedule(const engine::FftProblem& problem, const View& input, const View& output)
       : to_real_(problem.form == FftForm::to_real),
         shape_(to_real_ ? input.shape : output.shape),
-        input_(array_of<T>(input)),
-        output_(array_of<T>(output)) {
+        input_strides_(in_scalars(input)),
+        output_strides_(in_scalars(output)) {
     // The innermost axis goes first, but a halved one must be next to the real data.
     Axes axes = problem.axes;
     const bool halved = problem.form != FftForm::complex;
@@ -59,10 +58,33 @@ class Schedule {
     }
   }
 
-  void run() const { run(plans_, shape_, input_, output_, Threads::all); }
+  void run_whole(std::byte* input, std::byte* output) const {
+    run_part(shape_, input, output, Threads::all);
+  }
+
+  std::int64_t least_thickness() const override {
+    std::int64_t thickness = 1;
+    for (const AxisPlan<T>& plan : plans_) {
+      const std::int64_t lines = shape_.product() / shape_[0] / shape_[plan.axis()];
+      thickness = std::max(thickness, ceil_div(plan.lines_at_once(), lines));
+    }
+    return thickness;
+  }
+
+  void run_slab(std::int64_t thickness, std::byte* input, std::byte* output,
+                Threads threads) const override {
+    Shape shape = shape_;
+    shape[0] = thickness;
+    run_part(shape, input, output, threads);
+  }
 
  private:
   using Plans = std::span<const AxisPlan<T>>;
+
+  void run_part(const Shape& shape, std::byte* input, std::byte* output, Threads threads) const {
+    run(plans_, shape, {reinterpret_cast<T*>(input), input_strides_},
+        {reinterpret_cast<T*>(output), output_strides_}, threads);
+  }
 
   /// Runs `plans` on a part of the array: in order, or in reverse if the result is real.
   void run(Plans plans, const Shape& shape, const Array<T>& source, const Array<T>& target,
@@ -94,12 +116,11 @@ class Schedule {
         }
       }
     };
-    // Each thread takes whole slabs, and all share any large ones that are left over.
-    const std::int64_t shared = thickness == 1 ? count % num_threads() : 0;
+    const std::int64_t whole = thickness == 1 ? evenly_shared(count) : count;
     const double cycles = cycles_ * shape.product() / count / shape_.product();
-    for_ranges(threads, count - shared, cycles,
+    for_ranges(threads, whole, cycles,
                [&](std::int64_t begin, std::int64_t end) { run_slabs(begin, end, Threads::one); });
-    run_slabs(count - shared, count, threads);
+    run_slabs(whole, count, threads);
   }
 
   void run_axis_by_axis(Plans plans, const Shape& shape, const Array<T>& source,
@@ -124,8 +145,8 @@ class Schedule {
 
   bool to_real_;
   Shape shape_;  ///< That of the complex side.
-  Array<T> input_;
-  Array<T> output_;
+  Strides input_strides_;
+  Strides output_strides_;
   std::vector<AxisPlan<T>> plans_;
   double cycles_ = 0;
 };
@@ -135,9 +156,9 @@ class CpuFft final : public engine::FftKernels {
   void transform(const engine::FftProblem& problem, const View& input,
                  const View& output) const override {
     if (real_type(input.dtype) == DType::float32) {
-      Schedule<float>(problem, input, output).run();
+      Schedule<float>(problem, input, output).run_whole(input.data(), output.data());
     } else {
-      Schedule<double>(problem, input, output).run();
+      Schedule<double>(problem, input, output).run_whole(input.data(), output.data());
     }
   }
 };
@@ -145,4 +166,14 @@ class CpuFft final : public engine::FftKernels {
 const engine::Registration<engine::FftKernels, CpuFft> registration(Device::cpu);
 
 }  // namespace
+
+std::unique_ptr<const SlabTransform> SlabTransform::plan(const engine::Step& step) {
+  const View input = step.view(step.inputs[0]);
+  const View output = step.view(step.output);
+  if (real_type(input.dtype) == DType::float32) {
+    return std::make_unique<Schedule<float>>(*step.fft, input, output);
+  }
+  return std::make_unique<Schedule<double>>(*step.fft, input, output);
+}
+
 }  // namespace argand::cpu::fft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "cpu/fft/transform.hpp"
+#include "engine/step.hpp"
+
+namespace argand::cpu::fft {
+
+/// A transform that is planned for a whole stack, so that it rounds as it would there, and then run
+/// on slabs of the first axis.
+class SlabTransform {
+ public:
+  static std::unique_ptr<const SlabTransform> plan(const engine::Step& step);
+
+  virtual ~SlabTransform() = default;
+
+  /// The least thickness that fills the SIMD lanes.
+  virtual std::int64_t least_thickness() const = 0;
+  virtual void run_slab(std::int64_t thickness, std::byte* input, std::byte* output,
+                        Threads threads) const = 0;
+};
+
+}  // namespace argand::cpu::fft
