@@ -17,6 +17,10 @@ void Step::add_input(const Scalar& number) {
 }
 
 void Step::set_output(const View& view, bool is_new) {
+  for (int i = 0; i < arity; ++i) {
+    if (inputs[i].storage == nullptr) continue;
+    require_same_device("elementwise op", inputs[i].storage->device(), view.device());
+  }
   set_port(output, view);
   output_is_new = is_new;
 }

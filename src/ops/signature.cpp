@@ -91,9 +91,9 @@ View result_view(std::string_view op, Operands operands, DType dtype) {
     if (first == nullptr) {
       first = &view;
       shape = view.shape;
-    } else if (view.shape != shape) {
-      shape = broadcast_shapes(op, shape, view.shape);
     }
+    require_same_device(op, first->device(), view.device());
+    if (view.shape != shape) shape = broadcast_shapes(op, shape, view.shape);
   }
   View result = new_view(op, shape, dtype, first != nullptr ? first->device() : Device::cpu);
   if (shape.size() < 2) return result;
