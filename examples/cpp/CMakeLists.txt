@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(find_tone LANGUAGES CXX)
+project(argand_examples LANGUAGES CXX)
 
 find_package(argand REQUIRED)
 
-add_executable(find_tone find_tone.cpp)
-target_link_libraries(find_tone PRIVATE argand::argand)
+foreach(example IN ITEMS find_tone train_network)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE argand::argand)
+endforeach()
