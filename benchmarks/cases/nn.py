@@ -140,6 +140,13 @@ def attention(lib, shape, dtype, passes):
     return timed(lib, function, [lib.random(shape, dtype) for _ in range(3)], passes)
 
 
+@functions.case(shape=[(2, 4, 1500, 64)], causal=[False, True])
+def long_attention(lib, shape, causal):
+    attend = lib.xp.nn.functional.scaled_dot_product_attention
+    inputs = [lib.random(shape, "float32") for _ in range(3)]
+    return lib.call(lambda *qkv: attend(*qkv, is_causal=causal), *inputs)
+
+
 @functions.case(size=[1000, 500_000], compare=lambda y: np.array(np.mean(y == 0) < 0.5, float))
 def dropout(lib, size):
     return lib.call(lib.xp.nn.functional.dropout, lib.random(size, "float32"), 0.25)

@@ -37,7 +37,8 @@ ag::TensorMap new_network() {
 }
 
 ag::Tensor run(const ag::TensorMap& network, const ag::Tensor& z) {
-  const ag::Tensor hidden = ag::nn::modrelu(ag::nn::linear(z, network.at("in")), network.at("bias"));
+  const ag::Tensor hidden =
+      ag::nn::modrelu(ag::nn::linear(z, network.at("in")), network.at("bias"));
   return ag::nn::linear(hidden, network.at("out"));
 }
 
@@ -63,7 +64,8 @@ void draw(const ag::Tensor& left, const ag::Tensor& right) {
   constexpr int rows = 19, columns = 2 * rows + 1;
   std::vector picture(rows, std::string(2 * columns + 4, ' '));
   const auto cell = [](float x, int cells) {
-    return std::clamp(static_cast<int>((x / 2.6F + 0.5F) * static_cast<float>(cells)), 0, cells - 1);
+    return std::clamp(static_cast<int>((x / 2.6F + 0.5F) * static_cast<float>(cells)), 0,
+                      cells - 1);
   };
   for (const auto& [points, margin] : {std::pair(left, 0), std::pair(right, columns + 4)}) {
     for (const ag::Tensor& point : ag::unstack(points)) {

@@ -58,11 +58,12 @@ optim::LbfgsOptions lbfgs_options(nb::handle group) {
 /// Lets `work` change the state that a dict holds.
 void with_state(nb::handle entries, FunctionRef<void(optim::State&)> work) {
   auto state = nb::cast<optim::State>(entries);
+  std::vector<Tensor> before;
+  before.reserve(state.size());
+  for (const auto& [name, tensor] : state) before.push_back(tensor);
   work(state);
-  for (const auto& [name, tensor] : state) {
-    PyObject* held = PyDict_GetItemString(entries.ptr(), name.c_str());
-    const Tensor* before = held != nullptr ? tensor_in(held) : nullptr;
-    if (before == nullptr || before->shared_impl() != tensor.shared_impl())
+  for (std::size_t i = 0; const auto& [name, tensor] : state) {
+    if (state.size() != before.size() || before[i++].shared_impl() != tensor.shared_impl())
       entries[name.c_str()] = nb::cast(tensor, nb::rv_policy::copy);
   }
 }

@@ -24,6 +24,17 @@ struct GradientRun {
   T* sums;          ///< May be null. The weight's gradient so far, and then the bias's.
 };
 
+/// Values with the factors of their channels: one channel for each value or, if `shared`, one for
+/// all.
+template <class T>
+struct ChannelRun {
+  const T* x;
+  const T* g;  ///< May be null.
+  const T* factors;
+  std::int64_t channels;  ///< The step from one kind of factor, or of sum, to the next.
+  bool shared;
+};
+
 template <class T>
 struct AdamFactors {
   T coupled_decay, mean_gain, square_gain, shrink, rate, root_scale, eps;
@@ -34,6 +45,10 @@ enum class Centering : std::uint8_t { none, real, complex };
 
 template <class T>
 struct RunKernels {
+  /// With a null `g` these give values, and otherwise gradients.
+  void (*rectify)(const T* x, const T* g, T* out, std::int64_t count, T negative_slope);
+  void (*gelu)(const T* x, const T* g, T* out, std::int64_t count);
+
   /// Returns the greatest of `x`.
   T (*softmax)(const T* x, T* y, std::int64_t count, bool logarithm);
   void (*softmax_gradient)(const T* y, const T* g, T* dx, std::int64_t count, bool logarithm);
@@ -46,6 +61,10 @@ struct RunKernels {
   /// `terms` is the number of values, real or complex, that the statistics were taken over.
   void (*standardize_gradient)(const GradientRun<T>& run, std::int64_t count, T terms,
                                Centering centering, const Standardization<T>& by);
+
+  /// Adds to `sums`.
+  void (*channel_sums)(const ChannelRun<T>& run, T* sums, std::int64_t count);
+  void (*channel_map)(const ChannelRun<T>& run, T* out, std::int64_t count);
 
   /// On complex values, with a bias for each or, if `shared`, one for all.
   void (*modrelu)(const T* z, const T* bias, bool shared, T* y, std::int64_t count);

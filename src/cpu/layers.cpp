@@ -39,9 +39,9 @@ void for_each_row(std::int64_t rows, std::int64_t length, Body body) {
 }
 
 /// Calls `body` with runs that cover the lines: their first element, their length, their first
-/// bias, and whether they share it.
-void for_each_biased_run(const Lines& lines,
-                         FunctionRef<void(std::int64_t, std::int64_t, std::int64_t, bool)> body) {
+/// position along the lines, and whether they share it.
+void for_each_channel_run(const Lines& lines,
+                          FunctionRef<void(std::int64_t, std::int64_t, std::int64_t, bool)> body) {
   const bool shared = lines.inner > 1 || lines.length == 1;
   const std::int64_t total = lines.outer * lines.length * lines.inner;
   const std::int64_t row = lines.length == 1 ? total : shared ? lines.inner : lines.length;
@@ -77,13 +77,31 @@ const T* values_from(const View* view, std::int64_t first) {
 
 class RunByRun final : public engine::LayerKernels {
  public:
+  void activate(const engine::Activation& activation, const View& x, const View* g,
+                const View& out) const override {
+    const std::int64_t count = x.shape.product() * (is_complex(x.dtype) ? 2 : 1);
+    const bool is_gelu = activation.kind == engine::Activation::gelu;
+    with_kernels(x, [&]<class T>(const RunKernels<T>& kernels) {
+      parallel_for(count, values_per_grain * (is_gelu ? 1 : 4),
+                   [&](std::int64_t i, std::int64_t end) {
+                     const T* given = values_from<T>(g, i);
+                     if (is_gelu)
+                       return kernels.gelu(x.as<T>() + i, given, out.as<T>() + i, end - i);
+                     kernels.rectify(x.as<T>() + i, given, out.as<T>() + i, end - i,
+                                     static_cast<T>(activation.negative_slope));
+                   });
+    });
+  }
+
   void softmax(const View& x, std::int64_t length, const engine::Softmax& kind,
                const View& y) const override {
     with_kernels(x, [&]<class T>(const RunKernels<T>& kernels) {
       for_each_row(x.shape.product() / length, length, [&](std::int64_t row) {
         T* out = y.as<T>() + row * length;
         const std::int64_t used =
-            kind.causal_period == 0 ? length : std::min(length, row % kind.causal_period + 1);
+            kind.causal_period == 0
+                ? length
+                : std::min(length, row % kind.causal_period + kind.causal_offset + 1);
         const T greatest = kernels.softmax(x.as<T>() + row * length, out, used, kind.logarithm);
         const bool hidden = kind.may_be_hidden && greatest == -std::numeric_limits<T>::infinity();
         std::fill(out + (hidden ? 0 : used), out + length, T{0});
@@ -161,9 +179,42 @@ class RunByRun final : public engine::LayerKernels {
     });
   }
 
+  void channel_sums(const View& x, const View* g, const Lines& lines, const View& factors,
+                    const View& sums) const override {
+    const bool shared = lines.inner > 1;
+    const std::int64_t runs = shared ? lines.length : 1,
+                       count = shared ? lines.inner : lines.length;
+    const std::int64_t rows_per_part = ceil_div(lines.outer, sums.shape[0]);
+    with_kernels(x, [&]<class T>(const RunKernels<T>& kernels) {
+      std::fill_n(sums.as<T>(), sums.shape.product(), T{0});
+      for_each_row(sums.shape[0] * runs, rows_per_part * count, [&](std::int64_t task) {
+        const std::int64_t part = task / runs, channel = task % runs;
+        const std::int64_t end = std::min(lines.outer, (part + 1) * rows_per_part);
+        for (std::int64_t row = part * rows_per_part; row < end; ++row) {
+          const std::int64_t i = (row * runs + channel) * count;
+          kernels.channel_sums({x.as<T>() + i, values_from<T>(g, i), factors.as<T>() + channel,
+                                lines.length, shared},
+                               sums.as<T>() + 2 * part * lines.length + channel, count);
+        }
+      });
+    });
+  }
+
+  void channel_map(const View& x, const View* g, const Lines& lines, const View& factors,
+                   const View& out) const override {
+    with_kernels(x, [&]<class T>(const RunKernels<T>& kernels) {
+      for_each_channel_run(
+          lines, [&](std::int64_t i, std::int64_t count, std::int64_t c, bool shared) {
+            kernels.channel_map(
+                {x.as<T>() + i, values_from<T>(g, i), factors.as<T>() + c, lines.length, shared},
+                out.as<T>() + i, count);
+          });
+    });
+  }
+
   void modrelu(const View& z, const Lines& lines, const View& bias, const View& y) const override {
     with_kernels(z, [&]<class T>(const RunKernels<T>& kernels) {
-      for_each_biased_run(
+      for_each_channel_run(
           lines, [&](std::int64_t i, std::int64_t count, std::int64_t b, bool shared) {
             kernels.modrelu(z.as<T>() + 2 * i, bias.as<T>() + b, shared, y.as<T>() + 2 * i, count);
           });
@@ -173,7 +224,7 @@ class RunByRun final : public engine::LayerKernels {
   void modrelu_gradient(const View& z, const View& g, const Lines& lines, const View& bias,
                         const View& dz, const View& radial) const override {
     with_kernels(z, [&]<class T>(const RunKernels<T>& kernels) {
-      for_each_biased_run(
+      for_each_channel_run(
           lines, [&](std::int64_t i, std::int64_t count, std::int64_t b, bool shared) {
             kernels.modrelu_gradient(z.as<T>() + 2 * i, g.as<T>() + 2 * i, bias.as<T>() + b, shared,
                                      dz.as<T>() + 2 * i, radial.as<T>() + i, count);

@@ -11,8 +11,16 @@ struct Softmax {
   bool logarithm = false;
   /// A row that is all -infinity gives zeros and not NaN, as attention wants.
   bool may_be_hidden = false;
-  /// If not 0, row r uses only its first r % causal_period + 1 values, and the rest give 0.
+  /// If not 0, row r uses only its values up to position r % causal_period + causal_offset, and the
+  /// rest give 0.
   std::int64_t causal_period = 0;
+  std::int64_t causal_offset = 0;
+};
+
+/// A real activation that has a kernel.
+struct Activation {
+  enum Kind : std::uint8_t { rectifier, gelu } kind;
+  double negative_slope = 0;  ///< Of a rectifier.
 };
 
 /// An array of shape (samples, groups, channels, points), with statistics for each sample's group,
@@ -52,6 +60,10 @@ class LayerKernels {
  public:
   virtual ~LayerKernels() = default;
 
+  /// On each part of `x`: the activation or, given the gradient `g` of that, the gradient of `x`.
+  virtual void activate(const Activation& activation, const View& x, const View* g,
+                        const View& out) const = 0;
+
   /// Along real rows of `length` values.
   virtual void softmax(const View& x, std::int64_t length, const Softmax& kind,
                        const View& y) const = 0;
@@ -68,6 +80,17 @@ class LayerKernels {
   virtual void standardize_gradient(const View& x, const View& g, const Groups& groups,
                                     const View* weight, const GroupStatistics& statistics,
                                     const View& dx, const View* sums) const = 0;
+
+  // These two take real lines, and `factors` with a column for each position along them. Its first
+  // two rows give u = (x - mean) scale.
+
+  /// `sums`, of shape (parts, 2, length), gets those of g and g u, over each of so many runs of the
+  /// outer axis. For a null `g` it gets 0 and that of u^2.
+  virtual void channel_sums(const View& x, const View* g, const Lines& lines, const View& factors,
+                            const View& sums) const = 0;
+  /// a u + b + c g, by the next rows of `factors`.
+  virtual void channel_map(const View& x, const View* g, const Lines& lines, const View& factors,
+                           const View& out) const = 0;
 
   /// For a complex `z`, with a real bias for each position along the lines.
   virtual void modrelu(const View& z, const Lines& lines, const View& bias,

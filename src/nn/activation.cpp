@@ -7,6 +7,7 @@
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
+#include "nn/layer_kernels.hpp"
 #include "ops/composite.hpp"
 #include "ops/linalg/product.hpp"
 
@@ -25,20 +26,35 @@ Tensor from_parts(const Tensor& parts, bool is_complex) {
 
 enum class Saves : bool { input, result };
 
+using Kernel = std::optional<engine::Activation>;
+
+/// The values or, if `g` is defined, the gradient. Undefined if no kernel can give them.
+Tensor activate_by_kernel(const Kernel& kernel, const Tensor& x, const Tensor& g) {
+  const engine::LayerKernels* kernels = kernel ? kernels_for(x) : nullptr;
+  if (kernels == nullptr || autograd::records({x, g})) return {};
+  Tensor out = allocate_tensor("activation", x.shape(), x.dtype(), x.device());
+  kernels->activate(*kernel, *KernelInput(x), KernelInput(g).get(), view_of(out));
+  return out;
+}
+
 /// Applies a real function to each part. `pull` takes the gradient of its result and the saved
 /// value, and gives the gradient of its input.
-template <class Pull>
 Tensor partwise(std::string_view op, const Tensor& x, RealFunction function, Saves saves,
-                Pull pull) {
+                std::function<Tensor(const Tensor&, const Tensor&)> pull, Kernel kernel = {}) {
   Tensor y = unrecorded([&] {
+    if (Tensor quick = activate_by_kernel(kernel, x, {}); quick.defined()) return quick;
     const Fuse scope;
     return to_dtype(from_parts(function(parts_of(x)), x.is_complex()), floating_type(x.dtype()));
   });
   if (!autograd::records({x})) return y;
-  autograd::record(op, {x}, {y}, {saves == Saves::input ? x : y}, [pull](autograd::Backward& pass) {
+  const auto rule = [pull = std::move(pull), kernel](autograd::Backward& pass) {
     const Tensor& g = pass.grad();
-    pass.give(0, from_parts(pull(parts_of(g), parts_of(pass.saved(0))), g.is_complex()));
-  });
+    const Tensor saved = pass.saved(0);
+    Tensor dx = activate_by_kernel(kernel, saved, g);
+    if (!dx.defined()) dx = from_parts(pull(parts_of(g), parts_of(saved)), g.is_complex());
+    pass.give(0, std::move(dx));
+  };
+  autograd::record(op, {x}, {y}, {saves == Saves::input ? x : y}, rule);
   return y;
 }
 
@@ -61,14 +77,16 @@ Tensor relu(const Tensor& x) {
   if (!is_inexact(x.dtype())) return maximum(x, 0);
   return partwise(
       "relu", x, [](const Tensor& t) { return maximum(t, 0); }, Saves::result,
-      [](const Tensor& g, const Tensor& y) { return where(y <= 0, 0, g); });
+      [](const Tensor& g, const Tensor& y) { return where(y <= 0, 0, g); },
+      {{engine::Activation::rectifier}});
 }
 
 Tensor leaky_relu(const Tensor& x, double negative_slope) {
   const auto leak = [negative_slope](const Tensor& g, const Tensor& t) {
     return where(t > 0, g, negative_slope * g);
   };
-  return partwise("leaky_relu", x, [&](const Tensor& t) { return leak(t, t); }, Saves::input, leak);
+  return partwise("leaky_relu", x, [&](const Tensor& t) { return leak(t, t); }, Saves::input, leak,
+                  {{engine::Activation::rectifier, negative_slope}});
 }
 
 Tensor elu(const Tensor& x, double alpha) {
@@ -90,7 +108,8 @@ Tensor gelu(const Tensor& x, bool approximate) {
         // Beyond the bend this is 0, and goes first so that no power of t overflows.
         const Tensor bend = s * (1 - s) * t;
         return g * (s + gelu_linear * bend + 3 * gelu_cubic * (bend * t * t));
-      });
+      },
+      approximate ? Kernel() : engine::Activation{engine::Activation::gelu});
 }
 
 Tensor silu(const Tensor& x) {

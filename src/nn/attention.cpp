@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "argand/elementwise.hpp"
-#include "argand/fuse.hpp"
+#include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
 #include "argand/nn.hpp"
 #include "argand/views.hpp"
@@ -24,50 +24,86 @@ Tensor real_features(const Tensor& x, bool other_is_complex) {
   return reshape(view_as_real(x), shape);
 }
 
-Tensor masked(const Tensor& scores, const Tensor& mask) {
-  if (!mask.defined()) return scores;
+Tensor rows_of(const Tensor& x, std::int64_t first, std::int64_t end) {
+  return end - first == x.shape(-2) ? x : slice(x, -2, {first, end});
+}
+
+void check_mask(const Tensor& mask, const Shape& scores) {
   if (mask.dtype() != DType::bool_ && !is_real_floating(mask.dtype()))
     fail<TypeError>(attention_op, "a mask must be bool or real, not ", mask.dtype());
-  if (!broadcasts_to(mask.shape(), scores.shape())) {
-    fail(attention_op, "a mask of shape ", mask.shape(), " does not fit scores of shape ",
-         scores.shape());
-  }
-  return mask.dtype() == DType::bool_ ? where(mask, scores, -INFINITY)
-                                      : scores + to_dtype(mask, scores.dtype());
+  if (!broadcasts_to(mask.shape(), scores))
+    fail(attention_op, "a mask of shape ", mask.shape(), " does not fit scores of shape ", scores);
 }
 
-Tensor attention_weights(const Tensor& query, const Tensor& key, const AttentionOptions& options) {
-  const auto features = static_cast<double>(std::max<std::int64_t>(query.shape(-1), 1));
-  const double scale = options.scale.value_or(1 / std::sqrt(features));
-  const Tensor scores = fuse([&] {
-    const Tensor q = real_features(widened(query), key.is_complex()) * scale;
-    const Tensor k = real_features(widened(key), query.is_complex());
-    return masked(matmul(q, matrix_transpose(k)), options.mask);
-  });
-  const engine::Softmax kind{.may_be_hidden = true,
-                             .causal_period = options.causal ? query.shape(-2) : 0};
-  return dropout(softmax_of_kind(attention_op, scores, -1, kind), options.dropout);
-}
-
-Attended attend(const Tensor& query, const Tensor& key, const Tensor& value,
-                const AttentionOptions& options) {
-  if (std::min({query.ndim(), key.ndim(), value.ndim()}) < 2 || query.shape(-1) != key.shape(-1) ||
-      key.shape(-2) != value.shape(-2)) {
-    fail(attention_op, "shapes ", query.shape(), ", ", key.shape(), " and ", value.shape(),
-         " are not (..., queries, features), (..., keys, features) and (..., keys, outputs)");
+/// The operands, with the queries and the keys as real features in the precision to compute in.
+struct Attention {
+  Attention(const Tensor& query, const Tensor& key, const Tensor& value,
+            const AttentionOptions& chosen)
+      : options(chosen), precision(real_type(floating_type(common_type({query, key, value})))) {
+    if (std::min({query.ndim(), key.ndim(), value.ndim()}) < 2 ||
+        query.shape(-1) != key.shape(-1) || key.shape(-2) != value.shape(-2)) {
+      fail(attention_op, "shapes ", query.shape(), ", ", key.shape(), " and ", value.shape(),
+           " are not (..., queries, features), (..., keys, features) and (..., keys, outputs)");
+    }
+    const auto features = static_cast<double>(std::max<std::int64_t>(query.shape(-1), 1));
+    q = real_features(widened(query), key.is_complex()) *
+        options.scale.value_or(1 / std::sqrt(features));
+    k = real_features(widened(key), query.is_complex());
+    v = widened(value);
+    shape = broadcast_shapes(attention_op, Shape(q.shape().begin(), q.shape().end() - 2),
+                             Shape(k.shape().begin(), k.shape().end() - 2));
+    shape.push_back(q.shape(-2));
+    shape.push_back(k.shape(-2));
+    if (options.mask.defined()) check_mask(options.mask, shape);
   }
-  const DType precision = real_type(floating_type(common_type({query, key, value})));
-  const Tensor weights = attention_weights(query, key, options);
-  return {to_dtype(matmul(weights, widened(value)),
-                   value.is_complex() ? complex_type(precision) : precision),
-          to_dtype(weights, precision)};
-}
+
+  /// Of the queries from `first` up to `end`, for so many keys.
+  Tensor weights(std::int64_t first, std::int64_t end, std::int64_t keys) const {
+    Tensor scores = matmul(rows_of(q, first, end), matrix_transpose(rows_of(k, 0, keys)));
+    if (options.mask.defined()) {
+      const Tensor mask =
+          slice(rows_of(broadcast_to(options.mask, shape), first, end), -1, {0, keys});
+      scores = mask.dtype() == DType::bool_ ? where(mask, scores, -INFINITY)
+                                            : scores + to_dtype(mask, scores.dtype());
+    }
+    const engine::Softmax kind{.may_be_hidden = true,
+                               .causal_period = options.causal ? end - first : 0,
+                               .causal_offset = first};
+    return dropout(softmax_of_kind(attention_op, scores, -1, kind), options.dropout);
+  }
+
+  Tensor mix(const Tensor& shares) const {
+    return to_dtype(matmul(shares, rows_of(v, 0, shares.shape(-1))),
+                    v.is_complex() ? complex_type(precision) : precision);
+  }
+
+  /// A block of queries at a time, so that its scores stay in cache, and a causal block skips the
+  /// keys that it cannot see.
+  Tensor output() const {
+    constexpr std::int64_t least_block = 128, scores_in_cache = 1 << 20;
+    const std::int64_t queries = q.shape(-2), keys = k.shape(-2);
+    const std::int64_t wanted = options.causal ? queries : shape.product() / scores_in_cache;
+    const std::int64_t blocks = std::min(wanted, queries / least_block);
+    if (blocks < 2) return mix(weights(0, queries, keys));
+    std::vector<Tensor> outputs;
+    for (std::int64_t block = 0; block < blocks; ++block) {
+      const std::int64_t first = block * queries / blocks, end = (block + 1) * queries / blocks;
+      outputs.push_back(mix(weights(first, end, options.causal ? std::min(end, keys) : keys)));
+    }
+    return concat(outputs, -2);
+  }
+
+  const AttentionOptions& options;
+  DType precision;
+  Tensor q, k, v;
+  Shape shape;  ///< Of the scores.
+};
 
 }  // namespace
 
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                     const AttentionOptions& options) {
-  return attend(query, key, value, options).output;
+  return Attention(query, key, value, options).output();
 }
 
 Attended multi_head_attention(const Tensor& query, const Tensor& key, const Tensor& value,
@@ -80,9 +116,11 @@ Attended multi_head_attention(const Tensor& query, const Tensor& key, const Tens
     }
     return swapaxes(reshape(x, {x.shape(0), x.shape(1), heads, x.shape(2) / heads}), 1, 2);
   };
-  const Attended each = attend(by_head(query), by_head(key), by_head(value), options);
-  return {reshape(swapaxes(each.output, 1, 2), {query.shape(0), query.shape(1), value.shape(2)}),
-          need_weights ? each.weights : Tensor()};
+  const Attention each(by_head(query), by_head(key), by_head(value), options);
+  const Tensor weights = need_weights ? each.weights(0, query.shape(1), key.shape(1)) : Tensor();
+  const Tensor output = need_weights ? each.mix(weights) : each.output();
+  return {reshape(swapaxes(output, 1, 2), {query.shape(0), query.shape(1), value.shape(2)}),
+          need_weights ? to_dtype(weights, each.precision) : weights};
 }
 
 }  // namespace argand::nn

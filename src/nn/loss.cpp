@@ -1,12 +1,16 @@
+#include <utility>
+
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
 #include "argand/indexing.hpp"
 #include "argand/nn.hpp"
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "ops/composite.hpp"
+#include "ops/linalg/product.hpp"
 #include "ops/lookup.hpp"
 
 namespace argand::nn {
@@ -17,16 +21,31 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
   return reduction == Reduction::mean ? mean(losses) : sum(losses);
 }
 
-Tensor distance_loss(std::string_view op, Tensor (*distance)(const Operand&), const Tensor& x,
-                     const Tensor& target, Reduction reduction) {
+Tensor difference_of(const Tensor& x, const Tensor& target) {
+  return to_precision(x, compute_type(floating_type(common_type({x, target})))) - target;
+}
+
+Tensor distance_loss(std::string_view op, bool squared, const Tensor& x, const Tensor& target,
+                     Reduction reduction) {
   // Broadcasting (n, 1) against (n) is a common slip, which would compare every pair.
   if (!broadcasts_to(target.shape(), x.shape()))
     fail(op, "the input has shape ", x.shape(), ", but the target ", target.shape());
-  const DType dtype = floating_type(common_type({x, target}));
-  const Fuse scope;
-  const Tensor difference =
-      (is_inexact(x.dtype()) ? widened(x) : to_dtype(x, compute_type(dtype))) - target;
-  return to_dtype(reduced(distance(difference), reduction), real_type(dtype));
+  Tensor loss = unrecorded([&] {
+    const Fuse scope;
+    const Tensor difference = difference_of(x, target);
+    return to_dtype(reduced(squared ? abs2(difference) : abs(difference), reduction),
+                    real_type(floating_type(common_type({x, target}))));
+  });
+  if (!autograd::records({x, target})) return loss;
+  const double share = reduction == Reduction::mean ? 1 / static_cast<double>(x.size()) : 1;
+  autograd::record(op, {x, target}, {loss}, {x, target}, [=](autograd::Backward& pass) {
+    const Tensor g = widened(pass.grad()) * (squared ? 2 * share : share);
+    const Tensor difference = difference_of(pass.saved(0), pass.saved(1));
+    Tensor dx = (squared ? difference : sign(difference)) * g;
+    if (pass.needs(1)) pass.give(1, -dx);
+    pass.give(0, std::move(dx));
+  });
+  return loss;
 }
 
 /// The classes that a target names, with 0 for those that are ignored.
@@ -34,6 +53,9 @@ struct Classes {
   Classes(std::string_view op, const Tensor& target, std::int64_t count, std::int64_t ignored)
       : numbers(as_positions(op, target)) {
     if (target.size() == 0) return;
+    // Seen as unsigned, a negative number is too large.
+    const auto largest = max(view(numbers, DType::uint64)).item<std::uint64_t>();
+    if (std::cmp_less(largest, count) && (ignored < 0 || ignored >= count)) return;
     auto [least, greatest] = extremes();
     if (least <= ignored && ignored <= greatest) {
       counted = numbers != ignored;
@@ -106,11 +128,11 @@ int class_axis(std::string_view op, const Tensor& x, const Tensor& target,
 }  // namespace
 
 Tensor mse_loss(const Tensor& x, const Tensor& target, Reduction reduction) {
-  return distance_loss("mse_loss", abs2, x, target, reduction);
+  return distance_loss("mse_loss", true, x, target, reduction);
 }
 
 Tensor l1_loss(const Tensor& x, const Tensor& target, Reduction reduction) {
-  return distance_loss("l1_loss", abs, x, target, reduction);
+  return distance_loss("l1_loss", false, x, target, reduction);
 }
 
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& target,

@@ -5,7 +5,6 @@
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
-#include "engine/access.hpp"
 #include "nn/layer_kernels.hpp"
 #include "ops/composite.hpp"
 #include "ops/derivative_forms.hpp"
@@ -32,9 +31,8 @@ std::optional<engine::Lines> lines_along_bias(const Tensor& z, const Tensor& bia
 
 Tensor modrelu_values(const Tensor& z, const Tensor& bias) {
   if (const std::optional<engine::Lines> lines = lines_along_bias(z, bias)) {
-    const Tensor values = dense(z, z.dtype()), biases = dense(bias, bias.dtype());
     Tensor y = allocate_tensor("modrelu", z.shape(), z.dtype(), z.device());
-    kernels_for(z)->modrelu(engine::read(values), *lines, engine::read(biases), view_of(y));
+    kernels_for(z)->modrelu(*KernelInput(z), *lines, *KernelInput(bias), view_of(y));
     return y;
   }
   const Fuse scope;
@@ -48,12 +46,10 @@ void modrelu_rule(autograd::Backward& pass) {
   const Tensor g = widened(pass.grad());
   const std::optional<engine::Lines> lines = lines_along_bias(z, bias);
   if (lines && !autograd::records({z, bias, g})) {
-    const Tensor values = dense(z, z.dtype()), given = dense(g, z.dtype());
-    const Tensor biases = dense(bias, bias.dtype());
     Tensor dz = allocate_tensor("modrelu", z.shape(), z.dtype(), z.device());
     Tensor radial = allocate_tensor("modrelu", z.shape(), bias.dtype(), z.device());
-    kernels_for(z)->modrelu_gradient(engine::read(values), engine::read(given), *lines,
-                                     engine::read(biases), view_of(dz), view_of(radial));
+    kernels_for(z)->modrelu_gradient(*KernelInput(z), *KernelInput(g), *lines, *KernelInput(bias),
+                                     view_of(dz), view_of(radial));
     pass.give(0, std::move(dz));
     return pass.give(1, std::move(radial));
   }

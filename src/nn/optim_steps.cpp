@@ -98,9 +98,9 @@ void step(const Tensor& parameter, State& state, const SgdOptions& options) {
   if (options.momentum != 0) {
     const Tensor& buffer = running_mean("SGD", state, "momentum_buffer", parameter, g.dtype());
     const bool damps = options.dampening != 0 && step_count("SGD", state) > 0;
-    const Tensor velocity = options.momentum * buffer + (damps ? (1 - options.dampening) * g : g);
-    assign(buffer, velocity);
-    g = options.nesterov ? g + options.momentum * velocity : velocity;
+    buffer *= options.momentum;
+    buffer += damps ? (1 - options.dampening) * g : g;
+    g = options.nesterov ? g + options.momentum * buffer : buffer;
   }
   parameter -= options.lr * g;
   ++step_count("SGD", state);
@@ -125,8 +125,7 @@ void step(const Tensor& parameter, State& state, const AdamOptions& options) {
   const engine::LayerKernels* kernels = nn::kernels_for(parameter);
   if (kernels == nullptr || !parameter.is_contiguous() || options.amsgrad || options.maximize)
     return fuse([&] { compose_adam(parameter, moments, step, options.maximize); });
-  const Tensor packed = dense(gradient, parameter.dtype());
-  kernels->adam(step, engine::read(packed), engine::write("Adam", parameter),
+  kernels->adam(step, *nn::KernelInput(gradient), engine::write("Adam", parameter),
                 engine::write("Adam", moments.mean), engine::write("Adam", moments.square));
 }
 

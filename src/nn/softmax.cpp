@@ -9,7 +9,6 @@
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/layout.hpp"
-#include "engine/access.hpp"
 #include "nn/layer_kernels.hpp"
 #include "ops/composite.hpp"
 #include "ops/linalg/product.hpp"
@@ -22,21 +21,20 @@ const engine::LayerKernels* kernels_along(const Tensor& x, int axis) {
   return is_last && !x.is_complex() ? kernels_for(x) : nullptr;
 }
 
-Tensor hide_the_future(const Tensor& x) {
+Tensor hide_the_future(const Tensor& x, std::int64_t offset) {
   const auto positions = [&](int axis) { return arange(0, x.shape(axis), 1, {}, x.device()); };
-  return where(positions(-1) <= expand_dims(positions(-2), {1}), x, -INFINITY);
+  return where(positions(-1) <= expand_dims(positions(-2) + offset, {1}), x, -INFINITY);
 }
 
 Tensor softmax_values(std::string_view op, const Tensor& x, int axis, const engine::Softmax& kind) {
   if (const engine::LayerKernels* kernels = kernels_along(x, axis)) {
-    const Tensor rows = dense(x, x.dtype());
     Tensor y = allocate_tensor(op, x.shape(), x.dtype(), x.device());
-    kernels->softmax(engine::read(rows), x.shape(axis), kind, view_of(y));
+    kernels->softmax(*KernelInput(x), x.shape(axis), kind, view_of(y));
     return y;
   }
   if (x.size() == 0) return copy(x);
   const Fuse scope;
-  const Tensor scores = kind.causal_period != 0 ? hide_the_future(x) : x;
+  const Tensor scores = kind.causal_period != 0 ? hide_the_future(x, kind.causal_offset) : x;
   const Tensor peak = max(real(scores), Axes{axis}, true);
   const Tensor shift = kind.may_be_hidden ? where(peak == -INFINITY, 0, peak) : peak;
   const Tensor powers = exp(scores - shift);
@@ -48,9 +46,8 @@ Tensor softmax_values(std::string_view op, const Tensor& x, int axis, const engi
 Tensor softmax_gradient(const Tensor& y, const Tensor& g, int axis, bool logarithm) {
   const engine::LayerKernels* kernels = kernels_along(y, axis);
   if (kernels != nullptr && !autograd::records({y, g})) {
-    const Tensor rows = dense(y, y.dtype()), given = dense(g, y.dtype());
     Tensor dx = allocate_tensor("softmax", y.shape(), y.dtype(), y.device());
-    kernels->softmax_gradient(engine::read(rows), engine::read(given), y.shape(axis), logarithm,
+    kernels->softmax_gradient(*KernelInput(y), *KernelInput(g), y.shape(axis), logarithm,
                               view_of(dx));
     return dx;
   }

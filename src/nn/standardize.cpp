@@ -1,6 +1,5 @@
 #include "nn/standardize.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "argand/elementwise.hpp"
@@ -10,8 +9,8 @@
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
-#include "core/layout.hpp"
 #include "engine/access.hpp"
+#include "nn/channels.hpp"
 #include "nn/layer_kernels.hpp"
 #include "ops/composite.hpp"
 #include "ops/linalg/product.hpp"
@@ -38,11 +37,18 @@ Tensor deviations_of(const Tensor& x, const Statistics& found, const NormLayout&
   return layout.groups.centers ? x - found.mean : x;
 }
 
+/// The values by channel, as a group's statistics and a channel's weight both hold for them.
+Channels channels_of(const Tensor& x, const Statistics& found, const NormLayout& layout) {
+  const Tensor zero = layout.groups.centers ? Tensor() : zeros({}, x.dtype(), x.device());
+  return {x, layout.across_samples, layout.groups.centers ? found.mean : zero, found.scale};
+}
+
 Statistics statistics_of(const Tensor& x, const NormLayout& layout) {
   const Axes axes = reduced_axes(layout);
   Statistics found;
   if (layout.groups.centers) found.mean = mean(x, axes, true);
-  found.variance = mean(abs2(deviations_of(x, found, layout)), axes, true);
+  found.variance = layout.across_samples ? channel_variance(x, found.mean)
+                                         : mean(abs2(deviations_of(x, found, layout)), axes, true);
   const Tensor spread = found.variance + layout.eps;
   if (is_safe_spread(spread)) {
     found.scale = 1 / sqrt(spread);
@@ -57,16 +63,6 @@ Statistics statistics_of(const Tensor& x, const NormLayout& layout) {
   return found;
 }
 
-/// A tensor that may be undefined, as a kernel takes it.
-class OptionalView {
- public:
-  explicit OptionalView(const Tensor& x) : values_(x.defined() ? dense(x, x.dtype()) : x) {}
-  const View* get() const { return values_.defined() ? &engine::read(values_) : nullptr; }
-
- private:
-  Tensor values_;
-};
-
 /// Undefined if the kernels cannot do it.
 Tensor standardize_by_kernel(std::string_view op, const Tensor& x, const NormLayout& layout,
                              const Tensor& weight, const Tensor& bias, Statistics& found) {
@@ -77,8 +73,8 @@ Tensor standardize_by_kernel(std::string_view op, const Tensor& x, const NormLay
   found.scale = allocate_tensor(op, shape, real_type(x.dtype()), x.device());
   const Tensor y = allocate_tensor(op, x.shape(), x.dtype(), x.device());
   const bool is_accurate = kernels->standardize(
-      *OptionalView(x).get(), layout.groups, layout.eps, OptionalView(weight).get(),
-      OptionalView(bias).get(), {view_of(found.mean), view_of(found.scale)}, view_of(y));
+      *KernelInput(x), layout.groups, layout.eps, KernelInput(weight).get(),
+      KernelInput(bias).get(), {view_of(found.mean), view_of(found.scale)}, view_of(y));
   return is_accurate ? y : Tensor();
 }
 
@@ -87,28 +83,24 @@ Tensor standardize_by_ops(const Tensor& x, const NormLayout& layout, const Tenso
   const Fuse scope;
   const Tensor values = grouped(x, layout.groups);
   found = statistics_of(values, layout);
-  Tensor y = deviations_of(values, found, layout);
-  if (!weight.defined()) {
-    y = y * found.scale;
-  } else if (layout.groups.points > 1) {
-    y = y * (found.scale * by_channel(weight, layout.groups));
-  } else {
-    y = y * found.scale * by_channel(weight, layout.groups);
-  }
-  return reshape(bias.defined() ? y + by_channel(bias, layout.groups) : y, x.shape());
+  const auto factor = [&](const Tensor& given, int otherwise) {
+    return given.defined() ? by_channel(given, layout.groups)
+                           : full({}, otherwise, found.scale.dtype(), x.device());
+  };
+  return reshape(channels_of(values, found, layout).map(factor(weight, 1), factor(bias, 0)),
+                 x.shape());
 }
 
 void pull_back_by_kernel(autograd::Backward& pass, const Tensor& x, const Tensor& weight,
                          const Statistics& found, const engine::Groups& groups) {
   Tensor dx = allocate_tensor("norm", x.shape(), x.dtype(), x.device());
-  // Enough parts for the threads, each short enough to sum in order.
-  const std::int64_t parts = ceil_div(groups.samples, std::clamp<int>(groups.samples / 8, 1, 64));
+  const std::int64_t parts = summing_parts(groups.samples);
   const Tensor sums =
       weight.defined() ? allocate_tensor("norm", {parts, 2, groups.channels}, x.dtype(), x.device())
                        : Tensor();
   kernels_for(x)->standardize_gradient(
-      *OptionalView(x).get(), *OptionalView(pass.grad()).get(), groups, OptionalView(weight).get(),
-      {engine::read(found.mean), engine::read(found.scale)}, view_of(dx), OptionalView(sums).get());
+      *KernelInput(x), *KernelInput(pass.grad()), groups, KernelInput(weight).get(),
+      {engine::read(found.mean), engine::read(found.scale)}, view_of(dx), KernelInput(sums).get());
   pass.give(0, std::move(dx));
   for (const int input : {1, 2}) {
     if (pass.needs(input))
@@ -121,10 +113,8 @@ void pull_back_by_ops(autograd::Backward& pass, const Tensor& x, const Tensor& w
                       const Statistics& found, const NormLayout& layout) {
   const engine::Groups& groups = layout.groups;
   const Tensor g = grouped(pass.grad(), groups);
-  const auto unit = [&] { return deviations_of(x, found, layout) * found.scale; };
-  const Axes within = layout.across_samples ? Axes{0, 3} : Axes{3};
-  const Tensor plain = sum(g, within, true);
-  const Tensor aligned = sum(multiply_conj(g, unit()), within, true);
+  const Channels channels = channels_of(x, found, layout);
+  const auto [plain, aligned] = channels.sums(g);
   if (pass.needs(1)) pass.give(1, reshape(sum(aligned, Axes{0}), pass.shape(1)));
   if (pass.needs(2)) pass.give(2, reshape(sum(plain, Axes{0}), pass.shape(2)));
   if (!pass.needs(0)) return;
@@ -132,10 +122,10 @@ void pull_back_by_ops(autograd::Backward& pass, const Tensor& x, const Tensor& w
   const Tensor gain = weight.defined() ? found.scale * by_channel(weight, groups) : found.scale;
   const std::int64_t terms = groups.points * (layout.across_samples ? groups.samples : 1);
   const auto group_mean = [&](const Tensor& sums) {
-    return mean(sums * gain, Axes{2}, true) / terms;
+    return mean(sums * gain, Axes{2}, true) / -terms;
   };
-  const Tensor dx = g * gain - unit() * group_mean(real(aligned));
-  pass.give(0, reshape(groups.centers ? dx - group_mean(plain) : dx, pass.shape(0)));
+  const Tensor drift = groups.centers ? group_mean(plain) : zeros_like(gain);
+  pass.give(0, reshape(channels.map(group_mean(real(aligned)), drift, g, gain), pass.shape(0)));
 }
 
 void standardize_rule(autograd::Backward& pass, const NormLayout& layout, bool by_kernel) {

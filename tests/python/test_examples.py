@@ -58,3 +58,21 @@ def test_the_rbm_reaches_a_published_energy(run):
     assert float(re.search(r"Energy (\S+)", text)[1]) == pytest.approx(published, rel=1e-3)
     assert float(re.search(r"Exact +(\S+),", text)[1]) == pytest.approx(published, abs=1e-5)
     assert picture.std() > 0
+
+
+def amplifier_errors(run, *arguments):
+    pytest.importorskip("matplotlib")
+    text, picture = run("power_amplifier.py", *arguments)
+    assert picture.std() > 0
+    return map(float, re.findall(r"(\S+) dB", text))
+
+
+def test_the_network_beats_the_polynomial_on_a_simulated_amplifier(run):
+    polynomial, network = amplifier_errors(run, "--epochs", 20)
+    assert network < polynomial < -30
+
+
+def test_the_network_models_the_measured_amplifier(run, shared_data):
+    polynomial, network = amplifier_errors(run, shared_data / "radio", "--epochs", 10)
+    assert polynomial < -34.5
+    assert network < -31

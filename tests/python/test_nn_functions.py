@@ -8,7 +8,19 @@ from numpy.testing import assert_allclose
 
 import argand as ag
 from layouts import assert_same_bits, random_array, scrambled
-from nn_oracles import CASES, F, as_points, log_softmax, modrelu, standardized, whitened
+from nn_oracles import (
+    CASES,
+    F,
+    as_points,
+    attention,
+    batch_norm,
+    group_norm,
+    log_softmax,
+    modrelu,
+    standardized,
+    training_batch_norm,
+    whitened,
+)
 
 
 def runs(name):
@@ -83,6 +95,37 @@ def test_rows_of_any_length(length):
     assert_allclose(F.modrelu(ag.asarray(z), ag.asarray(x[0])), modrelu(z, x[0]), 1e-5, 1e-6)
     for values in (x, z):
         assert_allclose(F.layer_norm(ag.asarray(values), length), standardized(values, 1), 0, 1e-5)
+
+
+@pytest.mark.parametrize("shape", [(901, 38), (5, 6, 1203), (40_000, 1)])
+@pytest.mark.parametrize("name", ["batch_norm", "group_norm"])
+def test_norms_of_many_values(name, shape):
+    rng, groups = np.random.default_rng(0), min(shape[1], 2)
+    arrays = [rng.standard_normal(s) for s in (shape, shape[1], shape[1])]
+    function, expected = {
+        "batch_norm": (training_batch_norm, batch_norm(*arrays)),
+        "group_norm": (
+            lambda x, w, b: F.group_norm(x, groups, w, b),
+            group_norm(arrays[0], groups, *arrays[1:]),
+        ),
+    }[name]
+    assert_allclose(function(*map(ag.asarray, arrays)), expected, 0, 1e-11)
+    assert ag.gradcheck(function, *map(ag.asarray, arrays), order=1)
+
+
+@pytest.mark.parametrize("keys", [200, 450])
+def test_attention_by_blocks_of_queries(keys):
+    rng = np.random.default_rng(0)
+    qkv = [random_array(rng, (length, 3), complex) for length in (401, keys, keys)]
+    bias = rng.standard_normal(keys)
+
+    def function(q, k, v, bias):
+        return F.scaled_dot_product_attention(q, k, v, bias, is_causal=True)
+
+    inputs = [ag.asarray(x) for x in (*qkv, bias)]
+    expected = attention(*qkv, np.where(np.tri(401, keys), bias, -np.inf))
+    assert_allclose(function(*inputs), expected, 0, 1e-12)
+    assert ag.gradcheck(function, *inputs, order=1)
 
 
 def test_long_rows_keep_their_accuracy():

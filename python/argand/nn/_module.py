@@ -1,8 +1,9 @@
 """Parameters, and the modules that hold them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from types import UnionType
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 from argand import _core
 from argand._core import DType, Tensor, _state
@@ -46,8 +47,8 @@ class Module:
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} defines no forward()")
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+    # A property, since one more Python call would cost as much as a small layer.
+    __call__: Callable[..., Any] = cast(Any, property(attrgetter("forward")))
 
     def __setattr__(self, name: str, value: Any) -> None:
         for kind in (Parameter, Module):

@@ -73,6 +73,7 @@ struct Stretch {
   using R = RunLane<T>;
   using Vector = xsimd::batch<T>;
   static constexpr std::int64_t n = Vector::size;
+  static constexpr bool is_partial = partial;
 
   /// What lies past the run's end reads as 0.
   ARGAND_INLINE R load(const T* run) const { return load_some(run + first, count); }

@@ -2,6 +2,7 @@
 #include "cpu/layer_kernels.hpp"
 #include "math/exponential.hpp"
 #include "math/modulus.hpp"
+#include "math/special.hpp"
 
 namespace argand::cpu::ARGAND_TARGET {
 namespace {
@@ -15,6 +16,31 @@ ARGAND_INLINE RunLane<T> repeated(T value) {
 }
 
 template <class T>
+[[gnu::flatten]] void rectify(const T* x, const T* g, T* out, std::int64_t count,
+                              T negative_slope) {
+  using R = RunLane<T>;
+  const R slope = repeated(negative_slope);
+  const T* passed = g != nullptr ? g : x;
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const R value = at.load(passed);
+    at.store(out, select(at.load(x) <= 0, select(slope == 0, R(0), slope * value), value));
+  });
+}
+
+template <class T>
+[[gnu::flatten]] void gelu(const T* x, const T* g, T* out, std::int64_t count) {
+  using R = RunLane<T>;
+  constexpr double root_half = 0.70710678118654752440, normal_peak = 0.39894228040143267794;
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const R t = at.load(x);
+    const R share = mul_add(math::erf(t * root_half), 0.5, 0.5);
+    at.store(out, g == nullptr
+                      ? t * share
+                      : at.load(g) * mul_add(t * normal_peak, math::exp(-0.5 * t * t), share));
+  });
+}
+
+template <class T>
 [[gnu::flatten]] T softmax(const T* x, T* y, std::int64_t count, bool logarithm) {
   using R = RunLane<T>;
   R peak = -math::infinity<R>();
@@ -22,9 +48,10 @@ template <class T>
                       [&](auto at) { peak = greater_of(at.pad(at.load(x), peak), peak); });
   const T greatest = xsimd::reduce_max(xsimd::max(peak.part[0], peak.part[1]));
   peak = repeated(greatest);
+  R power = 0;  // A partial stretch stays here, since reading back a masked store stalls.
   const T sum = sum_across(sum_stretches<T>(count, [&](auto at) {
-    const R power = math::exp(at.pad(at.load(x) - peak, 0));
-    if (!logarithm) at.store(y, power);
+    power = math::exp(at.pad(at.load(x) - peak, 0));
+    if (!logarithm && !at.is_partial) at.store(y, power);
     return power;
   }));
   if (logarithm) {
@@ -32,7 +59,8 @@ template <class T>
     for_each_stretch<T>(0, count, [&](auto at) { at.store(y, at.load(x) - peak - offset); });
   } else {
     const R factor = repeated(1 / sum);
-    for_each_stretch<T>(0, count, [&](auto at) { at.store(y, at.load(y) * factor); });
+    for_each_stretch<T>(
+        0, count, [&](auto at) { at.store(y, (at.is_partial ? power : at.load(y)) * factor); });
   }
   // NaN never wins a comparison above, but must not pass for a row of -infinity.
   if (sum == sum) return greatest;
@@ -122,6 +150,46 @@ template <class T>
   });
 }
 
+/// The factor in one row of the table, for a stretch's channels.
+template <class T>
+ARGAND_INLINE RunLane<T> factor_at(const ChannelRun<T>& run, int row, auto at) {
+  const T* factors = run.factors + row * run.channels;
+  return run.shared ? repeated(*factors) : at.load(factors);
+}
+
+template <class T>
+ARGAND_INLINE RunLane<T> unit_at(const ChannelRun<T>& run, auto at) {
+  return (at.load(run.x) - factor_at(run, 0, at)) * factor_at(run, 1, at);
+}
+
+template <class T>
+[[gnu::flatten]] void channel_sums(const ChannelRun<T>& given, T* sums, std::int64_t count) {
+  const ChannelRun<T> run = given;  // Stores cannot alias a copy.
+  const auto weight = [&](auto at) { return run.g != nullptr ? at.load(run.g) : unit_at(run, at); };
+  T* products = sums + run.channels;
+  if (run.shared) {
+    if (run.g != nullptr)
+      *sums += sum_across(sum_stretches<T>(count, [&](auto at) { return at.load(run.g); }));
+    *products +=
+        sum_across(sum_stretches<T>(count, [&](auto at) { return weight(at) * unit_at(run, at); }));
+    return;
+  }
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const RunLane<T> g = weight(at), unit = unit_at(run, at);
+    if (run.g != nullptr) at.store(sums, at.load(sums) + g);
+    at.store(products, mul_add(g, unit, at.load(products)));
+  });
+}
+
+template <class T>
+[[gnu::flatten]] void channel_map(const ChannelRun<T>& given, T* out, std::int64_t count) {
+  const ChannelRun<T> run = given;  // Stores cannot alias a copy.
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const RunLane<T> y = mul_add(unit_at(run, at), factor_at(run, 2, at), factor_at(run, 3, at));
+    at.store(out, run.g != nullptr ? mul_add(at.load(run.g), factor_at(run, 4, at), y) : y);
+  });
+}
+
 /// z's direction, which is 0 at 0, and its modulus before and after the bias.
 template <class R>
 struct Shifted {
@@ -200,11 +268,15 @@ template <class T, bool is_complex>
 
 template <class T>
 RunKernels<T> run_kernels() {
-  return {softmax<T>,
+  return {rectify<T>,
+          gelu<T>,
+          softmax<T>,
           softmax_gradient<T>,
           moments<T>,
           standardize<T>,
           standardize_gradient<T>,
+          channel_sums<T>,
+          channel_map<T>,
           modrelu<T>,
           modrelu_gradient<T>,
           {adam<T, false>, adam<T, true>}};
