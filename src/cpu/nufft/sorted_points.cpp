@@ -54,7 +54,7 @@ class TileSort {
       });
     };
 
-    for_each_point([](std::int32_t& cursor, const Record& /*record*/) { ++cursor; });
+    for_each_point([](std::int32_t& cursor, auto... /*point*/) { ++cursor; });
     std::vector<std::int32_t> ends(tiles);
     std::int32_t total = 0;
     for (std::int64_t tile = 0; tile < tiles; ++tile) {
@@ -64,11 +64,15 @@ class TileSort {
       ends[tile] = total;
     }
     auto* sorted = reinterpret_cast<Record*>(records);
-    for_each_point([sorted](std::int32_t& cursor, const Record& record) {
+    for_each_point([sorted](std::int32_t& cursor, std::int64_t index, int z, int y, int x,
+                            const double* offsets) {
       Record& place = sorted[cursor++];
-      place.point = record.point;
+      place.point.index = static_cast<std::uint32_t>(index);
+      place.point.x = static_cast<std::uint16_t>(x);
+      place.point.y = static_cast<std::uint8_t>(y);
+      place.point.z = static_cast<std::uint8_t>(z);
 #pragma GCC unroll 3
-      for (int i = 0; i < rank; ++i) place.offsets[i] = record.offsets[i];
+      for (int i = 0; i < rank; ++i) place.offsets[i] = static_cast<T>(offsets[i]);
       // There are too many streams for the hardware to follow.
       __builtin_prefetch(reinterpret_cast<std::byte*>(&place) + Buffer::alignment, 1);
     });
@@ -96,7 +100,7 @@ class TileSort {
     ARGAND_DISPATCH(nufft_footprints)(offsets, lengths_.data(), width_, cells, scalars);
   }
 
-  /// Shows `visit` each point, and its tile's cursor.
+  /// Shows `visit` each point: its tile's cursor, its index, its cell in the tile and its offsets.
   template <class Visit>
   void locate(std::int64_t begin, std::int64_t end, std::int32_t* cursors, Visit visit) const {
     const Tiling axes = axes_;
@@ -107,7 +111,6 @@ class TileSort {
       const auto count = static_cast<int>(std::min<std::int64_t>(block, end - first));
       footprints(first, count, offsets.data(), cells.data());
       for (int j = 0; j < count; ++j) {
-        Record record;
         std::int64_t tile = 0;
         std::array<int, 3> within{};
 #pragma GCC unroll 3
@@ -116,12 +119,8 @@ class TileSort {
           const std::int32_t cell = cells[j * rank + i];
           tile = tile * tiles[axis] + (cell >> axes[axis].shift);
           within[axis] = cell & ((1 << axes[axis].shift) - 1);
-          record.offsets[i] = static_cast<T>(offsets[j * rank + i]);
         }
-        record.point = {static_cast<std::uint32_t>(first + j),
-                        static_cast<std::uint16_t>(within[2]), static_cast<std::uint8_t>(within[1]),
-                        static_cast<std::uint8_t>(within[0])};
-        visit(cursors[tile], record);
+        visit(cursors[tile], first + j, within[0], within[1], within[2], &offsets[j * rank]);
       }
     }
   }
