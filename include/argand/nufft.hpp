@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "argand/tensor.hpp"
 
@@ -43,6 +44,7 @@ class NufftPlan {
 
  private:
   std::shared_ptr<const State> state_;
+  Tensor points_;
 };
 
 /// A plan's normal operator. It is a convolution, so that a call costs two FFTs of twice the
@@ -55,9 +57,12 @@ class NufftNormal {
 
  private:
   friend NufftPlan;
-  explicit NufftNormal(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  NufftNormal(std::shared_ptr<const State> state, Tensor points, Tensor weights)
+      : state_(std::move(state)), points_(std::move(points)), weights_(std::move(weights)) {}
 
   std::shared_ptr<const State> state_;
+  Tensor points_;
+  Tensor weights_;
 };
 
 }  // namespace argand::fft

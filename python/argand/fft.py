@@ -1,3 +1,3 @@
-"""Discrete Fourier transforms, as in `numpy.fft`, `scipy.fft` and the Array API."""
+"""Discrete Fourier transforms, as in `numpy.fft`, `scipy.fft` and the Array API, and the NUFFT."""
 
 from argand._core.fft import *  # noqa: F403

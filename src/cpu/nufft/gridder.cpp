@@ -103,7 +103,8 @@ class TiledGridder final : public engine::Gridder {
   Batch batch_of(const View& grids, const View& values) const {
     constexpr std::int64_t group_bytes = 160 << 10;
     const std::int64_t channels = values.shape[0];
-    const bool stacked = 8 * channels > 3 * kernels_.stack && channels > 1;
+    const bool stacked =
+        std::min<std::int64_t>(channels, kernels_.stack) >= std::max(kernels_.stack / 2, 2);
     const int per_cell = stacked ? kernels_.stack : 1;
     const int row = points_.axes[2].span(0);
     const int slice = row * points_.axes[1].span(0);
@@ -137,12 +138,13 @@ class TiledGridder final : public engine::Gridder {
   }
 
   Region<T> region(const Batch& batch, std::int64_t group, const Task& task) const {
-    Region<T> result{batch.grids + 2 * group * batch.layout.channels * cells_, {}, {}, {}};
+    Region<T> result{batch.grids + 2 * group * batch.layout.channels * cells_, {}, {}, {}, {}};
     for (int i = 0; i < 3; ++i) {
       const TiledAxis& axis = points_.axes[i];
       result.length[i] = axis.length;
-      result.origin[i] = std::int64_t{task.tile[i]} << axis.shift;
-      result.span[i] = axis.span(task.tile[i]);
+      result.origin[i] = (std::int64_t{task.tile[i]} << axis.shift) + task.reach[i].first;
+      result.first[i] = task.reach[i].first;
+      result.span[i] = task.reach[i].span;
     }
     return result;
   }

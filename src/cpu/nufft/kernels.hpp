@@ -15,7 +15,7 @@ namespace argand::cpu::nufft {
 inline constexpr int max_stack = 8;
 /// The kernels take at most so many points at once, and may read a few more.
 inline constexpr int block_points = 256;
-inline constexpr int spare_points = 3;
+inline constexpr int spare_points = 16;
 inline constexpr int least_width = 3;
 /// The distance between the coefficients of one power and the next, which is filled with zeros.
 inline constexpr int coefficient_pitch = 16;
@@ -31,6 +31,16 @@ struct Point {
   std::uint8_t z;
 };
 
+/// Claims a cache line for writing. Without a flag that older CPUs lack, the compiler's prefetch
+/// only shares the line; those CPUs take this instruction as doing nothing.
+[[gnu::always_inline]] inline void prefetch_to_write(const void* address) {
+#ifdef __x86_64__
+  asm("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 /// Copies of one tile for some channels. Each plane holds as many channels as a cell does.
 template <class T>
 struct Tile {
@@ -42,12 +52,13 @@ struct Tile {
   std::int64_t plane_scalars;
 };
 
-/// Where a tile lies in its first channel's grid. It wraps around the ends.
+/// A box of a tile, and where it lies in the first channel's grid. It wraps around the ends.
 template <class T>
 struct Region {
   T* grid;
   std::int64_t length[3];
   std::int64_t origin[3];
+  int first[3];  ///< The cell of the tile that is at `origin`.
   int span[3];
 };
 

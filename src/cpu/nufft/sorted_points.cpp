@@ -24,6 +24,7 @@ Tiling tiling_of(const engine::NufftProblem& problem, int stack) {
   }
   axes[2].shift = rank == 1 ? 10 : 5;
   axes[2].granule = stack;
+  axes[2].halo = static_cast<int>(round_up(halo, stack));
   return axes;
 }
 
@@ -35,7 +36,7 @@ class TileSort {
       : axes_(axes), angles_(angles), width_(width) {
     const auto used = std::min<std::int64_t>(lengths_.size(), round_up(angles.shape.product(), 16));
     for (int i = 0; i < used; ++i) {
-      lengths_[i] = static_cast<double>(axes[3 - rank + i % rank].length);
+      lengths_[i] = static_cast<double>(axes[first_axis + i % rank].length);
     }
   }
 
@@ -46,15 +47,22 @@ class TileSort {
     const std::int64_t parts = std::clamp<std::int64_t>(count / (tiles + 2048), 1, num_threads());
     const std::int64_t pitch = tiles + Buffer::alignment;
     std::vector<std::int32_t> cursors(parts * pitch);
-    const auto for_each_point = [&](auto visit) {
+    const auto for_each_block = [&](FunctionRef<void(const Located&, std::int32_t*)> visit) {
       parallel_for(parts, 1, [&](std::int64_t begin, std::int64_t end) {
+        Located located;
         for (std::int64_t part = begin; part < end; ++part) {
-          locate(count * part / parts, count * (part + 1) / parts, &cursors[part * pitch], visit);
+          const std::int64_t stop = count * (part + 1) / parts;
+          for (std::int64_t first = count * part / parts; first < stop; first += block) {
+            locate(first, static_cast<int>(std::min<std::int64_t>(block, stop - first)), located);
+            visit(located, &cursors[part * pitch]);
+          }
         }
       });
     };
 
-    for_each_point([](std::int32_t& cursor, auto... /*point*/) { ++cursor; });
+    for_each_block([&](const Located& located, std::int32_t* counts) {
+      for_each_tile(located, [counts](int /*j*/, std::int64_t tile) { ++counts[tile]; });
+    });
     std::vector<std::int32_t> ends(tiles);
     std::int32_t total = 0;
     for (std::int64_t tile = 0; tile < tiles; ++tile) {
@@ -63,31 +71,32 @@ class TileSort {
       }
       ends[tile] = total;
     }
-    auto* sorted = reinterpret_cast<Record*>(records);
-    for_each_point([sorted](std::int32_t& cursor, std::int64_t index, int z, int y, int x,
-                            const double* offsets) {
-      Record& place = sorted[cursor++];
-      place.point.index = static_cast<std::uint32_t>(index);
-      place.point.x = static_cast<std::uint16_t>(x);
-      place.point.y = static_cast<std::uint8_t>(y);
-      place.point.z = static_cast<std::uint8_t>(z);
-#pragma GCC unroll 3
-      for (int i = 0; i < rank; ++i) place.offsets[i] = static_cast<T>(offsets[i]);
-      // There are too many streams for the hardware to follow.
-      __builtin_prefetch(reinterpret_cast<std::byte*>(&place) + Buffer::alignment, 1);
+    for_each_block([&](const Located& located, std::int32_t* next) {
+      scatter(located, next, reinterpret_cast<Record*>(records));
     });
     return ends;
   }
 
  private:
   static constexpr int block = 256;
+  static constexpr int first_axis = 3 - rank;
+
   struct Record {
     Point point;
     T offsets[rank];
   };
+  /// The footprints of consecutive points.
+  struct Located {
+    std::int64_t first;
+    int count;
+    std::array<double, std::size_t{block} * rank> offsets;
+    std::array<std::int32_t, std::size_t{block} * rank> cells;
+  };
 
-  [[gnu::noinline]] void footprints(std::int64_t first, int count, double* offsets,
-                                    std::int32_t* cells) const {
+  void locate(std::int64_t first, int count, Located& located) const {
+    located.first = first;
+    located.count = count;
+    double* offsets = located.offsets.data();
     const int scalars = count * rank;
     if (angles_.dtype == DType::float64) {
       std::copy_n(angles_.as<double>() + first * rank, scalars, offsets);
@@ -97,31 +106,43 @@ class TileSort {
       std::copy_n(angles_.as<float>() + first * rank, scalars, offsets);
     }
     std::fill(offsets + scalars, offsets + round_up(scalars, 16), 0);
-    ARGAND_DISPATCH(nufft_footprints)(offsets, lengths_.data(), width_, cells, scalars);
+    const auto footprints = ARGAND_DISPATCH(nufft_footprints);
+    footprints(offsets, lengths_.data(), width_, located.cells.data(), scalars);
   }
 
-  /// Shows `visit` each point: its tile's cursor, its index, its cell in the tile and its offsets.
   template <class Visit>
-  void locate(std::int64_t begin, std::int64_t end, std::int32_t* cursors, Visit visit) const {
+  void for_each_tile(const Located& located, Visit visit) const {
     const Tiling axes = axes_;
     const std::array<std::int64_t, 3> tiles{axes[0].tiles(), axes[1].tiles(), axes[2].tiles()};
-    std::array<double, std::size_t{block} * rank> offsets;
-    std::array<std::int32_t, std::size_t{block} * rank> cells;
-    for (std::int64_t first = begin; first < end; first += block) {
-      const auto count = static_cast<int>(std::min<std::int64_t>(block, end - first));
-      footprints(first, count, offsets.data(), cells.data());
-      for (int j = 0; j < count; ++j) {
-        std::int64_t tile = 0;
-        std::array<int, 3> within{};
+    const std::int32_t* cell = located.cells.data();
+    for (int j = 0, count = located.count; j < count; ++j) {
+      std::int64_t tile = 0;
 #pragma GCC unroll 3
-        for (int i = 0; i < rank; ++i) {
-          const int axis = 3 - rank + i;
-          const std::int32_t cell = cells[j * rank + i];
-          tile = tile * tiles[axis] + (cell >> axes[axis].shift);
-          within[axis] = cell & ((1 << axes[axis].shift) - 1);
-        }
-        visit(cursors[tile], first + j, within[0], within[1], within[2], &offsets[j * rank]);
-      }
+      for (int i = first_axis; i < 3; ++i) tile = tile * tiles[i] + (*cell++ >> axes[i].shift);
+      visit(j, tile);
+    }
+  }
+
+  /// The places come first, so that their memory is on its way before it is written.
+  void scatter(const Located& located, std::int32_t* next, Record* sorted) const {
+    std::array<Record*, block> places;
+    for_each_tile(located, [&places, next, sorted](int j, std::int64_t tile) {
+      places[j] = sorted + next[tile]++;
+      prefetch_to_write(places[j] + 1);
+    });
+    const Tiling axes = axes_;
+    const std::int64_t first = located.first;
+    for (int j = 0, count = located.count; j < count; ++j) {
+      const auto within = [&](int i) {
+        if (i < first_axis) return 0;
+        return located.cells[j * rank + i - first_axis] & ((1 << axes[i].shift) - 1);
+      };
+      Record& place = *places[j];
+      place.point = {static_cast<std::uint32_t>(first + j), static_cast<std::uint16_t>(within(2)),
+                     static_cast<std::uint8_t>(within(1)), static_cast<std::uint8_t>(within(0))};
+#pragma GCC unroll 3
+      for (int i = 0; i < rank; ++i)
+        place.offsets[i] = static_cast<T>(located.offsets[j * rank + i]);
     }
   }
 
@@ -145,7 +166,7 @@ void add_breaks(SortedPoints& points, const Task& task, int longest_sum) {
     const int row_shift = points.axes[2].shift - 3;
     std::array<int, 128> counts{};
     for (std::int32_t j = task.begin; j < task.end - 1; ++j) {
-      const auto& point = *reinterpret_cast<const Point*>(points.at(j));
+      const Point& point = points.point(j);
       const int patch = ((point.z / 8 * 2 + point.y / 8) << row_shift) + point.x / 8;
       if (++counts[patch] < longest_sum) continue;
       points.breaks.push_back(j + 1);
@@ -153,6 +174,29 @@ void add_breaks(SortedPoints& points, const Task& task, int longest_sum) {
     }
   }
   points.breaks.push_back(task.end);
+}
+
+/// A few points need only a part of their tile.
+std::array<Extent, 3> reach_of(const SortedPoints& points, const std::array<std::int32_t, 3>& tile,
+                               std::int64_t begin, std::int64_t count) {
+  constexpr int few = 24;
+  std::array<Extent, 3> reach{};
+  for (int i = 0; i < 3; ++i) {
+    const TiledAxis& axis = points.axes[i];
+    int first = 0;
+    int end = axis.span(tile[i]);
+    if (count <= few) {
+      std::swap(first, end);
+      for (std::int64_t j = begin; j < begin + count; ++j) {
+        const Point& point = points.point(j);
+        const int cell = std::array<int, 3>{point.z, point.y, point.x}[i] & -axis.granule;
+        first = std::min(first, cell);
+        end = std::max(end, cell + axis.granule + axis.halo);
+      }
+    }
+    reach[i] = {static_cast<std::int16_t>(first), static_cast<std::int16_t>(end - first)};
+  }
+  return reach;
 }
 
 void add_tasks(SortedPoints& points, const std::array<std::int32_t, 3>& tile, std::int64_t begin,
@@ -166,6 +210,7 @@ void add_tasks(SortedPoints& points, const std::array<std::int32_t, 3>& tile, st
   points.by_colour[colour].push_back(narrow(points.tasks.size()));
   for (std::int64_t part = 0; part < parts; ++part) {
     const Task task{tile,
+                    reach_of(points, tile, begin, count),
                     narrow(begin + count * part / parts),
                     narrow(begin + count * (part + 1) / parts),
                     narrow(points.breaks.size()),
@@ -181,7 +226,7 @@ void add_tasks(SortedPoints& points, const std::array<std::int32_t, 3>& tile, st
 
 int TiledAxis::span(std::int64_t tile) const {
   const std::int64_t own = std::min(std::int64_t{1} << shift, length - (tile << shift));
-  return static_cast<int>(round_up(own, granule) + round_up(halo, granule));
+  return static_cast<int>(round_up(own, granule) + halo);
 }
 
 int TiledAxis::colour(std::int64_t tile) const {

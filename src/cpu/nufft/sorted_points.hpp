@@ -15,7 +15,7 @@ struct TiledAxis {
   std::int64_t length = 1;
   int shift = 0;  ///< A tile has 2^shift cells, but the last may be short.
   int halo = 0;
-  /// A span is a multiple of this.
+  /// The halo and every span are multiples of this.
   int granule = 1;
 
   std::int64_t tiles() const { return ((length - 1) >> shift) + 1; }
@@ -25,9 +25,17 @@ struct TiledAxis {
   int colour(std::int64_t tile) const;
 };
 
+/// Cells along one axis of a tile.
+struct Extent {
+  std::int16_t first;
+  std::int16_t span;
+};
+
 /// Consecutive points of one tile: one thread's work.
 struct Task {
   std::array<std::int32_t, 3> tile;
+  /// Holds every cell that the tile's points reach.
+  std::array<Extent, 3> reach;
   std::int32_t begin;
   std::int32_t end;
   /// Where in `breaks` its own begin. One that is `end` closes them.
@@ -46,6 +54,10 @@ struct SortedPoints {
 
   const std::byte* at(std::int64_t position) const {
     return records.data() + position * point_bytes;
+  }
+
+  const Point& point(std::int64_t position) const {
+    return *reinterpret_cast<const Point*>(at(position));
   }
 
   std::array<TiledAxis, 3> axes;

@@ -46,12 +46,12 @@ class ByPrecision {
   mutable std::array<std::atomic<const Operator*>, 2> slots_{};
 };
 
-/// A caller's real tensor, and its values at one time.
+/// The values of a caller's real tensor at one time. Rules capture it, so it keeps no history.
 struct Snapshot {
-  Snapshot(std::string_view op, std::string_view what, Tensor given)
-      : role(what), source(std::move(given)) {
-    if (source.is_complex())
+  Snapshot(std::string_view op, std::string_view what, const Tensor& source) : role(what) {
+    if (source.is_complex()) {
       fail<TypeError>(op, "the ", role, " must be real, not ", source.dtype());
+    }
     checked_nbytes(op, source.shape(), DType::float64);
     values = copy(widened(source.detach()));
     const Tensor finite = fuse([&] { return all(isfinite(values)); });
@@ -61,7 +61,7 @@ struct Snapshot {
   }
 
   /// The caller's tensor if a gradient is to reach it, and otherwise none.
-  Tensor tracked(std::string_view op) const {
+  Tensor tracked(std::string_view op, const Tensor& source) const {
     if (!autograd::records({source})) return {};
     if (view_of(source).storage->version != version) {
       fail(op, "the ", role,
@@ -72,7 +72,6 @@ struct Snapshot {
   }
 
   std::string_view role;
-  Tensor source;
   Tensor values;
   std::uint64_t version;
 };
@@ -217,10 +216,6 @@ Tensor gridded(std::string_view op, const Plan& plan, const Tensor& x, const Ten
   return result;
 }
 
-Tensor gridded(std::string_view op, const Plan& plan, const Tensor& x, bool adjoint) {
-  return gridded(op, plan, x, plan->points.tracked(op), adjoint);
-}
-
 Tensor convolved(std::string_view op, const std::shared_ptr<const NufftNormal::State>& normal,
                  const Tensor& image) {
   const Plan& plan = normal->plan;
@@ -248,26 +243,30 @@ Tensor nufft(const Tensor& image, const Tensor& points, std::optional<double> ep
          " axes, but its shape is ", image.shape());
   }
   const Shape shape(image.shape().end() - rank, image.shape().end());
-  return gridded(op, std::make_shared<NufftPlan::State>(op, points, shape, eps), image, false);
+  const Plan plan = std::make_shared<NufftPlan::State>(op, points, shape, eps);
+  return gridded(op, plan, image, plan->points.tracked(op, points), false);
 }
 
 Tensor nufft_adjoint(const Tensor& values, const Tensor& points, const Shape& shape,
                      std::optional<double> eps) {
   constexpr std::string_view op = "nufft_adjoint";
-  return gridded(op, std::make_shared<NufftPlan::State>(op, points, shape, eps), values, true);
+  const Plan plan = std::make_shared<NufftPlan::State>(op, points, shape, eps);
+  return gridded(op, plan, values, plan->points.tracked(op, points), true);
 }
 
 NufftPlan::NufftPlan(const Tensor& points, const Shape& shape, std::optional<double> eps)
-    : state_(std::make_shared<State>("NufftPlan", points, shape, eps)) {}
+    : state_(std::make_shared<State>("NufftPlan", points, shape, eps)), points_(points) {}
 
 const Shape& NufftPlan::shape() const { return state_->shape; }
 
 Tensor NufftPlan::forward(const Tensor& image) const {
-  return gridded("NufftPlan.forward", state_, image, false);
+  constexpr std::string_view op = "NufftPlan.forward";
+  return gridded(op, state_, image, state_->points.tracked(op, points_), false);
 }
 
 Tensor NufftPlan::adjoint(const Tensor& values) const {
-  return gridded("NufftPlan.adjoint", state_, values, true);
+  constexpr std::string_view op = "NufftPlan.adjoint";
+  return gridded(op, state_, values, state_->points.tracked(op, points_), true);
 }
 
 NufftNormal NufftPlan::normal(const Tensor& weights) const {
@@ -279,19 +278,19 @@ NufftNormal NufftPlan::normal(const Tensor& weights) const {
     fail(op, "the weights must have the shape ", samples, ", but have ", density.shape());
   }
   require_plan_device(op, state_, density);
-  return NufftNormal(std::make_shared<NufftNormal::State>(op, state_, density));
+  return {std::make_shared<NufftNormal::State>(op, state_, density), points_, density};
 }
 
 Tensor NufftNormal::operator()(const Tensor& image) const {
   constexpr std::string_view op = "NufftNormal";
   const Plan& plan = state_->plan;
-  const Tensor weights = state_->weights.tracked(op);
-  if (!weights.defined() && !plan->points.tracked(op).defined())
-    return convolved(op, state_, image);
+  const Tensor points = plan->points.tracked(op, points_);
+  const Tensor weights = state_->weights.tracked(op, weights_);
+  if (!weights.defined() && !points.defined()) return convolved(op, state_, image);
   // The convolution has lost sight of the points, so their gradients take the long way.
-  const Tensor values = gridded(op, plan, image, false);
+  const Tensor values = gridded(op, plan, image, points, false);
   const Tensor& density = weights.defined() ? weights : state_->weights.values;
-  return gridded(op, plan, values * to_dtype(density, real_type(values.dtype())), true);
+  return gridded(op, plan, values * to_dtype(density, real_type(values.dtype())), points, true);
 }
 
 }  // namespace argand::fft

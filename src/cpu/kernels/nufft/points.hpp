@@ -26,6 +26,33 @@ ARGAND_INLINE V add_product(V sum, V a, V b) {
   return xsimd::fma(Batch(a), Batch(b), Batch(sum)).data;
 }
 
+/// A vector full of one complex number.
+template <class T, int... I>
+ARGAND_INLINE Vector<T> repeated_pair(const T* value, std::integer_sequence<int, I...> /*lanes*/) {
+  if constexpr (sizeof(T) == 4) {
+    return Vector<T>(repeated(load_unaligned<double>(value)));
+  } else {
+    const auto pair = load_unaligned<Pair<T>>(value);
+    return __builtin_shufflevector(pair, pair, (I % 2)...);
+  }
+}
+
+template <class V, int... I>
+ARGAND_INLINE auto sum_of_halves(V v, std::integer_sequence<int, I...> /*half*/) {
+  constexpr int half = sizeof...(I);
+  return __builtin_shufflevector(v, v, I...) + __builtin_shufflevector(v, v, (half + I)...);
+}
+
+/// Stores the sum of a vector's complex numbers.
+template <class T, class V>
+ARGAND_INLINE void store_sum(T* to, V v) {
+  if constexpr (lanes<V> == 2) {
+    store_unaligned(to, v);
+  } else {
+    store_sum(to, sum_of_halves(v, std::make_integer_sequence<int, lanes<V> / 2>{}));
+  }
+}
+
 /// A block's work area, once the window has been evaluated.
 template <class T>
 struct Footprints {
@@ -36,7 +63,7 @@ struct Footprints {
   const T* weights[3];
   int pitch[3];
   int width[3];
-  /// One vector for each point, on its way to or from the values.
+  /// For a stacked tile, each point's cell on its way to or from the values.
   Vector<T>* staged;
 
   ARGAND_INLINE const Point& point(int j) const {
@@ -98,9 +125,10 @@ Footprints<T> evaluate(const Block<T>& block, bool stacked) {
   return result;
 }
 
-/// Spreads the staged vectors on one plane, or interpolates them from it. A row has `n` vectors.
+/// Spreads on one plane, or interpolates from it. A row has `n` vectors. A stacked plane's values
+/// are the staged ones.
 template <class T, bool spreads, bool stacked, int n>
-void visit_plane(const Footprints<T>& footprints, const Tile<T>& tile, T* plane) {
+void visit_plane(const Footprints<T>& footprints, const Tile<T>& tile, T* plane, T* values) {
   using V = Vector<T>;
   const Footprints<T> f = footprints;
   constexpr int cells_per_vector = stacked ? 1 : stack<T>;
@@ -119,9 +147,19 @@ void visit_plane(const Footprints<T>& footprints, const Tile<T>& tile, T* plane)
     };
     V* slice = reinterpret_cast<V*>(plane) + point.z * slice_step + point.y * row_step +
                point.x / cells_per_vector;
+    T* value = values + 2 * std::int64_t{point.index};
+    if constexpr (!stacked) {
+      const T* coming = values + 2 * std::int64_t{f.point(j + nufft::spare_points).index};
+      spreads ? __builtin_prefetch(coming) : nufft::prefetch_to_write(coming);
+    }
+    V source{};
+    if constexpr (spreads) {
+      source =
+          stacked ? f.staged[j] : repeated_pair(value, std::make_integer_sequence<int, lanes<V>>{});
+    }
     V line[n];
 #pragma GCC unroll 16
-    for (int i = 0; i < n; ++i) line[i] = spreads ? f.staged[j] * x_weight(i) : V{};
+    for (int i = 0; i < n; ++i) line[i] = spreads ? source * x_weight(i) : V{};
     int z = 0;
     do {
       const V z_weight = repeated(along_z[z]);
@@ -145,7 +183,11 @@ void visit_plane(const Footprints<T>& footprints, const Tile<T>& tile, T* plane)
       V sum = line[0] * x_weight(0);
 #pragma GCC unroll 16
       for (int i = 1; i < n; ++i) sum = add_product(sum, line[i], x_weight(i));
-      f.staged[j] = sum;
+      if constexpr (stacked) {
+        f.staged[j] = sum;
+      } else {
+        store_sum(value, sum);
+      }
     }
     along_z += f.pitch[0];
     along_y += f.pitch[1];
@@ -157,42 +199,11 @@ template <class T, bool spreads, int... W>
 auto* plane_visitor(bool stacked, int width, std::integer_sequence<int, W...> /*widths*/) {
   constexpr int least = nufft::least_width;
   constexpr int s = stack<T>;
-  using Visitor = void(const Footprints<T>&, const Tile<T>&, T*);
-  static constexpr Visitor* stacked_forms[] = {visit_plane<T, spreads, true, least + W>...};
+  using Visitor = void(const Footprints<T>&, const Tile<T>&, T*, T*);
+  static constexpr Visitor* stacked_forms[] = {visit_plane<T, spreads, (s > 1), least + W>...};
   static constexpr Visitor* plain_forms[] = {
-      visit_plane<T, spreads, s == 1, (least + W + 2 * s - 2) / s>...};
+      visit_plane<T, spreads, false, (least + W + 2 * s - 2) / s>...};
   return (stacked ? stacked_forms : plain_forms)[width - least];
-}
-
-/// Fills each point's vector with its value in one channel.
-template <class T, int... I>
-ARGAND_INLINE void stage_plain(Footprints<T> f, const T* values,
-                               std::integer_sequence<int, I...> /*lanes*/) {
-  for (int j = 0; j < f.count; ++j) {
-    const T* value = values + 2 * std::int64_t{f.point(j).index};
-    if constexpr (sizeof(T) == 4) {
-      f.staged[j] = Vector<T>(repeated(load_unaligned<double>(value)));
-    } else {
-      const auto pair = load_unaligned<Pair<T>>(value);
-      f.staged[j] = __builtin_shufflevector(pair, pair, (I % 2)...);
-    }
-  }
-}
-
-template <class V, int... I>
-ARGAND_INLINE auto sum_of_halves(V v, std::integer_sequence<int, I...> /*half*/) {
-  constexpr int half = sizeof...(I);
-  return __builtin_shufflevector(v, v, I...) + __builtin_shufflevector(v, v, (half + I)...);
-}
-
-/// Stores the sum of a vector's complex numbers.
-template <class T, class V>
-ARGAND_INLINE void store_sum(T* to, V v) {
-  if constexpr (lanes<V> == 2) {
-    store_unaligned(to, v);
-  } else {
-    store_sum(to, sum_of_halves(v, std::make_integer_sequence<int, lanes<V> / 2>{}));
-  }
 }
 
 /// Copies between the values of some channels and the points' vectors.
@@ -220,17 +231,10 @@ void visit_block(const Block<T>& block, const Tile<T>& tile) {
   T* plane = tile.cells;
   for (int first = 0; first < tile.channels; first += per_cell, plane += tile.plane_scalars) {
     T* values = block.values + first * block.channel_scalars;
-    if (!spreads) visit(f, tile, plane);
-    if (tile.stacked) {
+    if (!spreads) visit(f, tile, plane, values);
+    if (tile.stacked)
       stage_stacked<spreads>(f, values, block.channel_scalars, tile.channels - first);
-    } else if constexpr (spreads) {
-      stage_plain(f, values, std::make_integer_sequence<int, 2 * stack<T>>{});
-    } else {
-      for (int j = 0; j < f.count; ++j) {
-        store_sum(values + 2 * std::int64_t{f.point(j).index}, f.staged[j]);
-      }
-    }
-    if (spreads) visit(f, tile, plane);
+    if (spreads) visit(f, tile, plane, values);
   }
 }
 

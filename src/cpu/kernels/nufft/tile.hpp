@@ -109,8 +109,10 @@ void move_tile(const Region<T>& region, const Tile<T>& tile) {
   const std::int64_t pitch = 2 * depth * height * length;
   const int per_cell = tile.stacked ? stack<T> : 1;
   // Rows are too short for the hardware to see them coming.
-  const std::int64_t ahead = height > 1 ? 2 * length * 3 : 0;
-  T* plane = tile.cells;
+  const std::int64_t ahead = height == 1 ? 0 : 2 * length * (depth > 1 ? height : 3);
+  const auto [first_z, first_y, first_x] = region.first;
+  T* plane =
+      tile.cells + 2 * per_cell * (first_z * tile.slice_cells + first_y * tile.row_cells + first_x);
   for (int first = 0; first < tile.channels; first += per_cell, plane += tile.plane_scalars) {
     const int channels = smaller(per_cell, tile.channels - first);
     std::int64_t z = region.origin[0];
