@@ -179,7 +179,7 @@ def test_a_nan_stays_in_its_own_channel():
     assert not lost[:4].any()
 
 
-@pytest.mark.parametrize("shape", [(9000,), (70, 90), (20, 22, 40)], ids=str)
+@pytest.mark.parametrize("shape", [(9000,), (70, 90), (4, 80, 90)], ids=str)
 @pytest.mark.parametrize("channels", [1, 6])
 def test_results_do_not_depend_on_threads(shape, channels):
     points = np.concatenate([scattered(8000, len(shape)), scattered(8000, len(shape)) / 500])

@@ -100,9 +100,11 @@ ToeplitzOperator::ToeplitzOperator(std::string_view op, const Tensor& points, co
 }
 
 Tensor ToeplitzOperator::apply(std::string_view op, const Tensor& images) const {
+  // Enough for threads to take whole images, and few enough for the cache.
+  constexpr std::int64_t images_at_once = 4;
   Tensor result = allocate_tensor(op, images.shape(), dtype_, images.device());
   in_chunks(op, images.shape(0), spectrum_.shape(), complex_type(spectrum_.dtype()),
-            images.device(), 1, [&](const Slice& chunk, const Tensor& grids) {
+            images.device(), images_at_once, [&](const Slice& chunk, const Tensor& grids) {
               padded_fft(op, slice(images, 0, chunk), {}, grids);
               grids *= spectrum_;
               cropped_ifft(op, grids, {}, slice(result, 0, chunk));
