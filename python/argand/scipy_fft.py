@@ -21,6 +21,7 @@ __ua_domain__ = "numpy.scipy.fft"
 _Transform = Callable[..., ag.Tensor]
 _Array = NDArray[Any]
 
+_NUMPY_INPUTS = (np.ndarray, list, tuple)
 _CORES = os.cpu_count() or 1
 
 
@@ -63,9 +64,9 @@ def _along_many(
     *,
     plan: Any = None,
 ) -> _Array:
-    if s is not None and np.min(s) < 1:
+    if s is not None and min(s) < 1:
         raise ValueError("for half a spectrum, SciPy reads a length of -1 in its own way")
-    if axes is not None and np.size(axes) == 0:
+    if axes is not None and len(axes) == 0:
         raise ValueError("along no axes, SciPy returns its argument")
     return _run(transform, x, s, axes, norm, workers, plan)
 
@@ -79,15 +80,13 @@ def _along_two(
 def _run(
     transform: _Transform, x: Any, lengths: Any, axes: Any, norm: Any, workers: Any, plan: Any
 ) -> _Array:
-    if plan is not None or not isinstance(x, np.ndarray | list | tuple):
+    if plan is not None or not isinstance(x, _NUMPY_INPUTS):
         raise TypeError("plans, and other libraries' arrays, are SciPy's to handle")
     array = np.asarray(x)
     if array.size == 0 or array.ndim == 0 or array.dtype.kind not in "biufc":
         raise ValueError("there are no samples to transform")
     with _exchange.Threads(_thread_count(workers)):
-        tensor = ag.asarray(array)
-        if tensor.dtype == ag.float16:
-            tensor = ag.astype(tensor, ag.float32)
+        tensor = ag.asarray(array, ag.float32 if array.dtype.type is np.float16 else None)
         return np.asarray(transform(tensor, lengths, axes, norm))
 
 

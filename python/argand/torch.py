@@ -40,8 +40,7 @@ def wrap(function: Callable[..., Any]) -> Callable[..., Any]:
     over that of the results. It uses at most `torch.get_num_threads()` threads.
     """
 
-    @functools.wraps(function)
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Any:
         leaves, form = flatten((args, kwargs))
         result_form = Form(None)
 
@@ -54,6 +53,12 @@ def wrap(function: Callable[..., Any]) -> Callable[..., Any]:
 
         results = _apply(flat, [x for x in leaves if torch.is_tensor(x)])
         return result_form.fill(results)
+
+    @functools.wraps(function)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        # `torch.compile` cannot trace it. Saying so up front would import the compiler.
+        untraced = torch.compiler.disable(call) if torch.compiler.is_compiling() else call
+        return untraced(*args, **kwargs)
 
     return wrapped
 

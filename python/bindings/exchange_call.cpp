@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -43,20 +44,20 @@ class Loan final : public MemoryOwner {
   std::shared_ptr<const CallFamily> family_;
 };
 
-class RunningCall {
- public:
-  explicit RunningCall(CallFamily& family) : family_(family) { ++family_.running; }
-  RunningCall(const RunningCall&) = delete;
-  RunningCall& operator=(const RunningCall&) = delete;
-  ~RunningCall() noexcept(false) {
-    --family_.running;
-    // A scope around the call must not put off reading what was lent.
-    engine::run_queue();
+/// Runs `work` fused, as a call of `family`. Nothing is left queued, even inside an outer scope.
+void run_while_lent(CallFamily& family, FunctionRef<void()> work) {
+  std::exception_ptr error;
+  ++family.running;
+  try {
+    const Fuse scope;
+    work();
+  } catch (...) {
+    error = std::current_exception();
   }
-
- private:
-  CallFamily& family_;
-};
+  --family.running;
+  engine::run_queue();
+  if (error) std::rethrow_exception(error);
+}
 
 /// Whether a tensor's memory may go to a library that will write to it.
 bool can_give_away(const Tensor& x) {
@@ -82,10 +83,8 @@ class ForeignCall {
               const std::vector<bool>& tracked, bool records) {
     if (records && is_derivative_) family_->shares_nodes = true;
     Tensors results;
-    {
-      const RunningCall running(*family_);
+    run_while_lent(*family_, [&] {
       const GradMode mode(records);
-      const Fuse scope;
       Tensors borrowed;
       for (std::size_t i = 0; i < arguments.size(); ++i) {
         borrowed.push_back(on_loan(arguments[i], false));
@@ -98,7 +97,7 @@ class ForeignCall {
                                                        : autograd::Edge());
         results.push_back(result.defined() ? result.detach() : result);
       }
-    }
+    });
     region_.emplace(outputs_, family_->start);
     if (!region_->sources.empty()) {
       fail("wrap",

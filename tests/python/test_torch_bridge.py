@@ -223,6 +223,15 @@ def test_mistakes_are_errors():
         wrap(ag.sin)(torch.autograd.forward_ad.make_dual(x.detach(), x.detach()))
 
 
+def test_a_compiled_model_can_call_it():
+    def loss(x, sin):
+        return (sin(2 * x) * x).sum()
+
+    x = random(9, dtype=torch.float64).requires_grad_()
+    compiled = torch.compile(loss, backend="eager")(x, wrap(ag.sin))
+    assert_close(torch.autograd.grad(compiled, x), torch.autograd.grad(loss(x, torch.sin), x))
+
+
 THREADS = """
 import os, signal, torch, argand as ag
 from argand.torch import wrap
