@@ -2,9 +2,13 @@
 
 import io
 import multiprocessing
+import operator
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -154,3 +158,11 @@ def test_tensors_cross_to_worker_processes(method):
     assert ag.array_equal(transformed[0], spectrum) and ag.array_equal(transformed[1], 2 * spectrum)
     assert [(x.dtype, x.tolist()) for x in flipped] == [(d, [[1] * 3] * 2) for d in dtypes]
     assert dtypes == list(ag.dtypes) and all(x.is_writable() for x in flipped)
+
+
+def test_the_names_of_the_porting_page_exist():
+    page = (Path(__file__).parents[2] / "docs" / "porting.md").read_text()
+    names = re.findall(r"`((?:ag|x)\.[\w.]+)", "".join(re.findall(r"(?m)^\| (`[^|]*)", page)))
+    assert len(names) > 30
+    for name in names:
+        operator.attrgetter(name)(SimpleNamespace(ag=ag, x=ag.Tensor))
