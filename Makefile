@@ -10,9 +10,17 @@ PRINT_REQUIRES := import sys, tomllib; \
   print(*tomllib.load(sys.stdin.buffer)["build-system"]["requires"], sep="\n")
 CPP_FILES = $(shell find include src python tests examples -name '*.[ch]pp')
 
+# Each core takes whole files of tests.
+PYTEST := -m pytest -q --numprocesses=logical --maxprocesses=8 --dist=loadfile
+
 # These tests reach no kernel that the others miss, so they run for one instruction set only.
-NO_KERNELS := autograd cg cli damaged_files derivatives docs dtypes fft_gradients file_formats \
-  gradients_torch interop layers linalg_gradients printing runtime safe_saving safetensors transforms
+NO_KERNELS := autograd cg cli cuda* damaged_files derivatives devices distributed docs dtypes \
+  ecosystem *example* file_formats *gradient* interop layers nn_modules printing runtime \
+  safe_saving safetensors scipy_backend *torch* transforms
+
+NEEDS_PEERS = $(shell grep -lE 'importorskip."(torch|jax)' tests/python/test_*.py) \
+  $(patsubst docs/%.md,'tests/python/test_docs.py::test_examples_run[%]', \
+    $(shell grep -lE '^(import|from) (torch|jax)' docs/*.md))
 
 .PHONY: module demo test test-interop lint bench wheel clean
 .NOTPARALLEL:
@@ -31,13 +39,12 @@ test: build/test.stamp module
 	for isa in $$($(BIN)/python -c 'import argand as ag; print(*{*ag.available_isas()} - {ag.isa()})'); do \
 	  export ARGAND_ISA=$$isa; echo "Again with ARGAND_ISA=$$isa"; \
 	  build/$(PRESET)/tests/cpp/argand_tests --gtest_brief=1 && \
-	  $(BIN)/pytest -q $(NO_KERNELS:%=--ignore=tests/python/test_%.py) || exit; \
+	  $(BIN)/python $(PYTEST) $(NO_KERNELS:%='--ignore-glob=*/test_%.py') || exit; \
 	done
-	$(BIN)/pytest -q
+	$(BIN)/python $(PYTEST)
 
 test-interop: module build/interop.stamp
-	PYTHONPATH=$(CURDIR)/python build/interop/bin/python -m pytest -q \
-	  $$(grep -lE 'torch|jax' tests/python/test_*.py)
+	PYTHONPATH=$(CURDIR)/python build/interop/bin/python $(PYTEST) $(NEEDS_PEERS)
 
 # mypy needs the module for its stubs.
 lint: build/lint.stamp build/test.stamp module
@@ -80,7 +87,7 @@ build/preset-%.stamp:
 
 build/test.stamp: build/module.stamp
 	tools/install-packages libgtest-dev libeigen3-dev
-	$(PIP) --group test
+	$(PIP) --group test --group mpi
 	touch $@
 
 build/lint.stamp: build/module.stamp
