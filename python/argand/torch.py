@@ -113,7 +113,7 @@ def _view(x: torch.Tensor) -> ag.Tensor:
     # Some of PyTorch's derivatives give zeros that have no memory.
     if x._is_zerotensor():
         x = torch.zeros((), dtype=x.dtype, device=x.device).expand(x.shape)
-    return ag.from_dlpack(x.detach().__dlpack__(max_version=(1, 0)))
+    return ag.from_dlpack(x.detach())
 
 
 class _Node(torch.autograd.Function):  # type: ignore[misc]

@@ -114,6 +114,7 @@ class ForeignCall {
   std::vector<std::optional<Tensor>> pull_back(const std::vector<std::size_t>& outputs,
                                                const Tensors& cotangents, bool retain) const {
     std::vector<autograd::Seed> seeds;
+    seeds.reserve(outputs.size());
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       seeds.push_back({outputs_.at(outputs[i]), cotangents.at(i)});
     }
