@@ -3,7 +3,7 @@
 #include "cuda/compiler.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/memory.hpp"
-#include "engine/backend.hpp"
+#include "cuda/run_program.hpp"
 
 namespace argand::cuda {
 namespace {
@@ -27,9 +27,7 @@ class CudaBackend final : public Backend {
     cuda::download(to, from, bytes);
   }
 
-  void run(const engine::Program& /*program*/) const override {
-    engine::fail_not_implemented("elementwise op", Device::cuda);
-  }
+  void run(const engine::Program& program) const override { run_program(program); }
 
   void synchronize() const override { wait_for_stream(); }
   std::int64_t cached_bytes() const override { return pool_cached_bytes(); }

@@ -79,6 +79,13 @@ const Driver& driver() {
 
 bool is_started() noexcept { return driver_state == DriverState::started; }
 
+void clean_up(FunctionRef<void(const Driver&)> work) noexcept {
+  try {
+    if (is_started()) work(driver());
+  } catch (const Error&) {
+  }
+}
+
 void wait_for_stream() {
   const Driver& cu = driver();
   const WithoutHostLock unlocked;

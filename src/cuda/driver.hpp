@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/function_ref.hpp"
 #include "cuda/library.hpp"
 
 // A device's address is a pointer here, and an integer of the same size in NVIDIA's headers.
@@ -100,6 +101,10 @@ const Driver& driver();
 
 /// Whether `driver` has succeeded, and in this very process.
 bool is_started() noexcept;
+
+/// For destructors: does nothing after `fork`, and drops any error. That can only mean that the
+/// process is ending, or that the GPU has failed, which the next call will report.
+void clean_up(FunctionRef<void(const Driver&)> work) noexcept;
 
 /// All work goes to the legacy default stream, as by default does PyTorch's and CuPy's. So memory
 /// may be released as soon as the work that uses it has been queued.

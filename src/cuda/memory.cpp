@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstring>
 #include <mutex>
 
@@ -15,8 +14,6 @@
 namespace argand::cuda {
 namespace {
 
-std::atomic<bool> has_foreign_work{false};
-
 void* pool(const Driver& cu) {
   static void* const handle = [&] {
     const PoolProperties properties{
@@ -28,13 +25,6 @@ void* pool(const Driver& cu) {
     return created;
   }();
   return handle;
-}
-
-void finish_foreign_work(const Driver& cu) {
-  if (!has_foreign_work) return;
-  const WithoutHostLock unlocked;
-  has_foreign_work = false;
-  cu.cuCtxSynchronize();
 }
 
 /// A ring of pinned buffers: one is filled while the GPU reads the others.
@@ -108,7 +98,6 @@ void fill_bytes(void* to, std::uint8_t value, std::int64_t bytes) {
 
 std::byte* pool_allocate(std::int64_t bytes) {
   const Driver& cu = driver();
-  finish_foreign_work(cu);
   void* memory = nullptr;
   const auto attempt = [&] {
     return cu.cuMemAllocFromPoolAsync.status_of(&memory, bytes, pool(cu), stream());
@@ -130,12 +119,7 @@ std::byte* pool_allocate(std::int64_t bytes) {
 }
 
 void pool_release(std::byte* memory) noexcept {
-  if (!is_started()) return;
-  try {
-    driver().cuMemFreeAsync(memory, stream());
-  } catch (const Error&) {
-    // The process is ending, or the context has failed, which the next call will report.
-  }
+  clean_up([&](const Driver& cu) { cu.cuMemFreeAsync(memory, stream()); });
 }
 
 std::int64_t pool_cached_bytes() {
@@ -151,22 +135,8 @@ std::int64_t pool_cached_bytes() {
 void pool_trim() {
   if (!is_started()) return;
   const Driver& cu = driver();
-  finish_foreign_work(cu);
   wait_for_stream();
   cu.cuMemPoolTrimTo(pool(cu), 0);
 }
-
-void order_before(void* other_stream) {
-  const Driver& cu = driver();
-  void* event = nullptr;
-  cu.cuEventCreate(&event, constants::event_without_timing);
-  const int recorded = cu.cuEventRecord.status_of(event, stream());
-  const int waited = cu.cuStreamWaitEvent.status_of(other_stream, event, 0);
-  cu.cuEventDestroy_v2(event);
-  cu.cuEventRecord.check(recorded);
-  cu.cuStreamWaitEvent.check(waited);
-}
-
-void expect_foreign_work() noexcept { has_foreign_work = true; }
 
 }  // namespace argand::cuda

@@ -32,11 +32,4 @@ void pool_release(std::byte* memory) noexcept;
 std::int64_t pool_cached_bytes();
 void pool_trim();
 
-/// Makes another library's stream wait for the work queued so far.
-void order_before(void* other_stream);
-
-/// Says that another library has let go of our memory, but that one of its streams may still be
-/// using it. The next allocation waits for the whole GPU. It calls nothing in the driver.
-void expect_foreign_work() noexcept;
-
 }  // namespace argand::cuda

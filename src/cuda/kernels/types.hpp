@@ -38,8 +38,8 @@ struct Format {
 ARGAND_NARROW_FORMATS(ARGAND_ROW)
 #undef ARGAND_ROW
 
-/// It loads in one instruction. A tensor's elements may be aligned only as their parts are: see
-/// `cuda::dense`.
+/// It loads in one instruction. Beware that a tensor's elements may be aligned only as their parts
+/// are.
 template <class Part>
 struct alignas(2 * sizeof(Part)) Complex {
   Part re, im;
