@@ -6,8 +6,9 @@ namespace argand::python {
 
 ARGAND_BINDINGS(module, tensor) {
   const auto convert = [](const Tensor& x, DType dtype, bool copy, bool saturate, bool checked,
-                          std::optional<Device> /*device*/) {
-    return astype(x, dtype, {copy, saturate, checked});
+                          std::optional<Device> device) {
+    const Tensor converted = astype(x, dtype, {copy, saturate, checked});
+    return device ? to_device(converted, *device) : converted;
   };
   const auto bind_astype = [&](auto& scope, auto... self) {
     scope.def(

@@ -16,7 +16,7 @@ Tensor filled(const Shape& shape, Operand value, MaybeDType dtype, MaybeDevice d
   if (!value.is_tensor()) return full(shape, value.scalar(), dtype, device.value_or(Device::cpu));
   Tensor result = empty(shape, dtype.value_or(value.tensor().dtype()),
                         device.value_or(value.tensor().device()));
-  assign(result, value);
+  assign(result, to_device(value.tensor(), result.device()));
   return result;
 }
 

@@ -40,6 +40,11 @@ inline constexpr std::uint64_t copied = 2;
 inline constexpr std::uint64_t padded = 4;
 
 inline constexpr int cpu = nb::device::cpu::value;
+inline constexpr int cuda = nb::device::cuda::value;
+
+/// The protocol's numbers for streams. The legacy default stream is the one that Argand uses.
+inline constexpr int no_ordering = -1;
+inline constexpr int legacy_stream = 1;
 
 /// The protocol reports every refusal as a `BufferError`.
 template <class... Parts>

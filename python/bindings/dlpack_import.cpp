@@ -6,6 +6,7 @@
 #include "core/bit_packing.hpp"
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
+#include "cuda/sharing.hpp"
 #include "dlpack.hpp"
 #include "engine/access.hpp"
 #include "exchange.hpp"
@@ -16,6 +17,10 @@ namespace {
 using dlpack::dltensor;
 constexpr std::string_view op = "from_dlpack";
 
+bool is_on_gpu(int device_type) {
+  return device_type == dlpack::cuda || device_type == nb::device::cuda_managed::value;
+}
+
 template <class Managed>
 class CapsuleOwner final : public MemoryOwner {
  public:
@@ -24,6 +29,8 @@ class CapsuleOwner final : public MemoryOwner {
   CapsuleOwner& operator=(const CapsuleOwner&) = delete;
   ~CapsuleOwner() override {
     if (managed_->deleter == nullptr || !nb::is_alive()) return;
+    // Its owner may reuse the memory at once, on any stream.
+    if (is_on_gpu(managed_->tensor.device.device_type)) cuda::finish_own_work();
     const nb::gil_scoped_acquire gil;
     managed_->deleter(managed_);
   }
@@ -52,14 +59,26 @@ Tensor unpack(const std::byte* packed, const Shape& shape, DType dtype) {
   return result;
 }
 
+Device device_named_by(nb::dlpack::device place) {
+  const int type = place.device_type;
+  if (type == dlpack::cpu || type == nb::device::cuda_host::value ||
+      type == nb::device::rocm_host::value) {
+    return Device::cpu;
+  }
+  constexpr std::string_view advice = "; from_dlpack(x, device='cpu') copies it here";
+  if (!is_on_gpu(type)) dlpack::refuse(op, "the array is on device type ", type, advice);
+  try {
+    if (place.device_id == cuda::gpu_ordinal()) return Device::cuda;
+  } catch (const DeviceError& error) {
+    dlpack::refuse(op, "the array is on device type ", type, ", but ", error.what(), advice);
+  }
+  dlpack::refuse(op, "the array is on GPU ", place.device_id, ", and this process uses GPU ",
+                 cuda::gpu_ordinal(), advice);
+}
+
 Imported read_tensor(const dltensor& source, std::uint64_t flags,
                      std::unique_ptr<MemoryOwner> owner) {
-  const int device = source.device.device_type;
-  if (device != dlpack::cpu && device != nb::device::cuda_host::value &&
-      device != nb::device::rocm_host::value) {
-    dlpack::refuse(op, "the array is on device type ", device,
-                   "; from_dlpack(x, device='cpu') copies it here");
-  }
+  const Device device = device_named_by(source.device);
   if (source.ndim < 0 || source.ndim > max_rank)
     dlpack::refuse(op, "the array has ", source.ndim, " axes");
   const DType dtype = dtype_named_by(source.dtype);
@@ -70,6 +89,9 @@ Imported read_tensor(const dltensor& source, std::uint64_t flags,
                         : contiguous_strides(shape);
   std::byte* const first = static_cast<std::byte*>(source.data) + source.byte_offset;
 
+  const bool is_packed = source.dtype.bits < 8 && (flags & dlpack::padded) == 0;
+  if ((is_packed || source.dtype.lanes == 2) && device != Device::cpu)
+    dlpack::refuse(op, "packed ", dtype, " values are read only on the CPU; pass device='cpu'");
   if (source.dtype.lanes == 2) {
     const Tensor pairs = ascontiguousarray(
         wrap_memory(op, first, DType::uint8, shape, strides, false, std::move(owner)));
@@ -77,22 +99,22 @@ Imported read_tensor(const dltensor& source, std::uint64_t flags,
     shape.back() *= 2;
     return {unpack(engine::read(pairs).data(), shape, dtype), false};
   }
-  if (source.dtype.bits < 8 && (flags & dlpack::padded) == 0) {
+  if (is_packed) {
     if (!is_contiguous(shape, strides))
       dlpack::refuse(op, "packed ", dtype, " values must be row-major");
     return {unpack(first, shape, dtype), false};
   }
   if (reinterpret_cast<std::intptr_t>(first) % itemsize(real_type(dtype)) != 0) {
-    const Tensor result = allocate_tensor(op, shape, dtype);
+    const Tensor result = allocate_tensor(op, shape, dtype, device);
     for (std::int64_t& stride : strides) stride *= itemsize(dtype);
     shape.push_back(itemsize(dtype));
     strides.push_back(1);
     assign(view(expand_dims(result, {-1}), DType::uint8),
-           wrap_memory(op, first, DType::uint8, shape, strides, false, std::move(owner)));
+           wrap_memory(op, first, DType::uint8, shape, strides, false, std::move(owner), device));
     return {result, false};
   }
   return {wrap_memory(op, first, dtype, shape, strides, (flags & dlpack::read_only) == 0,
-                      std::move(owner)),
+                      std::move(owner), device),
           (flags & dlpack::copied) == 0};
 }
 
@@ -127,13 +149,20 @@ nb::object request_capsule(nb::handle array, bool to_cpu, std::optional<bool> co
   options["max_version"] = nb::make_tuple(nb::dlpack::major_version, nb::dlpack::minor_version);
   if (to_cpu) options["dl_device"] = nb::make_tuple(dlpack::cpu, 0);
   if (copy == false) options["copy"] = false;
+  // The producer makes our stream wait for its own work.
+  nb::dict ordering;
+  if (!to_cpu && nb::hasattr(array, "__dlpack_device__") &&
+      is_on_gpu(nb::cast<int>(nb::int_(array.attr("__dlpack_device__")()[0])))) {
+    ordering["stream"] = dlpack::legacy_stream;
+    options.update(ordering);
+  }
   try {
     return array.attr("__dlpack__")(**options);
   } catch (const nb::python_error& error) {
     // The protocol's way to meet a producer from before these options.
     if (!error.matches(PyExc_TypeError)) throw;
   }
-  return array.attr("__dlpack__")();
+  return array.attr("__dlpack__")(**ordering);
 }
 
 Tensor from_dlpack(nb::handle object, std::optional<Device> device, std::optional<bool> copy) {
@@ -141,6 +170,10 @@ Tensor from_dlpack(nb::handle object, std::optional<Device> device, std::optiona
   const auto [tensor, is_shared] = own != nullptr
                                        ? Imported{own->detach(), true}
                                        : import_dlpack(object, device == Device::cpu, copy);
+  if (device && device != tensor.device()) {
+    if (copy == false) dlpack::refuse(op, "copy=False, but the array is on another device");
+    return to_device(tensor, *device);
+  }
   if (copy == false && !is_shared) {
     dlpack::refuse(
         op, "copy=False, but packed, unaligned or lazily conjugated or negated values need a copy");

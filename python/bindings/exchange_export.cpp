@@ -42,7 +42,14 @@ bool may_be_written_outside(const Tensor& tensor) {
   return tensor.is_writable() && !autograd::is_computed(tensor);
 }
 
+void require_on_host(std::string_view op, const Tensor& tensor) {
+  if (tensor.device() == Device::cpu) return;
+  fail<TypeError>(op, "the tensor is on \"", name(tensor.device()),
+                  "\"; copy it to the host with x.to_device(\"cpu\") first");
+}
+
 void fill_buffer(const Tensor& tensor, Py_buffer& buffer, int flags) {
+  require_on_host("buffer", tensor);
   const auto wants = [flags](int flag) { return (flags & flag) == flag; };
   const char* format = buffer_format(tensor.dtype());
   if (format == nullptr) fail("buffer", "the buffer protocol cannot name ", tensor.dtype());
@@ -115,6 +122,7 @@ nb::object share_bits(const Tensor& tensor) {
 }
 
 nb::object to_numpy(nb::pointer_and_handle<Tensor> self, nb::handle dtype, nb::handle copy) {
+  require_on_host("numpy", *self.p);
   const nb::object array =
       buffer_format(self.p->dtype()) != nullptr ? share_buffer(self.h) : share_bits(*self.p);
   return nb::module_::import_("numpy").attr("asarray")(array, dtype, "copy"_a = copy);

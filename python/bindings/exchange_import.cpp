@@ -140,6 +140,21 @@ Imported import_object(nb::handle object, std::optional<DType> dtype, std::optio
   return import_through_numpy(object, dtype);
 }
 
+Tensor as_tensor_on(nb::handle object, std::optional<DType> dtype, std::optional<Device> device,
+                    std::optional<bool> copy) {
+  const auto [tensor, shared] = import_object(object, dtype, copy);
+  const bool converts = dtype && dtype != tensor.dtype();
+  const bool moves = device && device != tensor.device();
+  if (copy == false && (converts || moves || !shared)) {
+    fail("asarray", "copy=False, but this ", nb::type_name(object.type()).c_str(),
+         " cannot be viewed as it is: its type, dtype, device, byte order or alignment needs a "
+         "copy");
+  }
+  if (moves) return to_device(converts ? astype(tensor, *dtype) : tensor, *device);
+  if (converts) return astype(tensor, *dtype);
+  return copy == true && shared ? argand::copy(tensor) : tensor;
+}
+
 /// Lets a list, a number or another library's array stand for a tensor argument.
 struct ArrayLike {
   operator Tensor() const { return as_tensor(object); }
@@ -162,14 +177,7 @@ Tensor view_bytes(nb::handle object) {
 }
 
 Tensor as_tensor(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy) {
-  const auto [tensor, shared] = import_object(object, dtype, copy);
-  const bool converts = dtype && dtype != tensor.dtype();
-  if (copy == false && (converts || !shared)) {
-    fail("asarray", "copy=False, but this ", nb::type_name(object.type()).c_str(),
-         " cannot be viewed as it is: its type, dtype, byte order or alignment needs a copy");
-  }
-  if (converts) return astype(tensor, *dtype);
-  return copy == true && shared ? argand::copy(tensor) : tensor;
+  return as_tensor_on(object, dtype, {}, copy);
 }
 
 }  // namespace argand::python
@@ -189,11 +197,8 @@ namespace argand::python {
 ARGAND_BINDINGS(module, tensor) {
   tensor.def(nb::init_implicit<ArrayLike>(), "data"_a, "The same as `asarray(data)`.");
   module.def(
-      "asarray",
-      [](nb::handle object, std::optional<DType> dtype, std::optional<Device> /*device*/,
-         std::optional<bool> copy) { return as_tensor(object, dtype, copy); },
-      "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(), "device"_a = nb::none(),
-      "copy"_a = nb::none(),
+      "asarray", as_tensor_on, "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(),
+      "device"_a = nb::none(), "copy"_a = nb::none(),
       "A tensor from an array, a number or nested sequences. It shares an array's memory where it "
       "can, unless `copy` is true.");
 }

@@ -1,8 +1,10 @@
 #include <vector>
 
+#include "argand/cast.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/type_info.hpp"
 #include "bindings.hpp"
+#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/function_ref.hpp"
 #include "exchange.hpp"
@@ -41,12 +43,17 @@ DType dtype_of_leaves(nb::handle items) {
 
 std::optional<Tensor> stack_nested(nb::handle items, std::optional<DType> dtype) {
   if (!is_list_or_tuple(items)) return std::nullopt;
-  bool holds_tensor = false;
-  visit_leaves(items, [&](nb::handle leaf) { holds_tensor |= tensor_in(leaf) != nullptr; });
-  if (!holds_tensor) return std::nullopt;
+  std::optional<Device> device;
+  visit_leaves(items, [&](nb::handle leaf) {
+    const Tensor* tensor = tensor_in(leaf);
+    if (tensor == nullptr) return;
+    require_same_device("asarray", device.value_or(tensor->device()), tensor->device());
+    device = tensor->device();
+  });
+  if (!device) return std::nullopt;
   if (!dtype) dtype = dtype_of_leaves(items);
   std::vector<Tensor> rows;
-  for (const nb::handle item : items) rows.push_back(as_tensor(item, dtype));
+  for (const nb::handle item : items) rows.push_back(to_device(as_tensor(item, dtype), *device));
   return stack(rows);
 }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 
+#include "argand/backend.hpp"
 #include "argand/cast.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
@@ -119,9 +120,8 @@ View read_span(const StoredTensor& tensor, View selection, ByteRange range) {
 }
 
 bool have_same_layout(const View& a, const View& b) {
-  return a.dtype == b.dtype && a.device() == b.device() &&
-         broadcast_strides(a.shape, a.strides, a.shape) ==
-             broadcast_strides(b.shape, b.strides, b.shape);
+  return a.dtype == b.dtype && broadcast_strides(a.shape, a.strides, a.shape) ==
+                                   broadcast_strides(b.shape, b.strides, b.shape);
 }
 
 int slowest_axis(const View& view) {
@@ -141,11 +141,19 @@ void read_selection(const StoredTensor& tensor, const View& selection, const Vie
   if (wanted == 0) return;
   const ByteRange range = byte_range(selection.shape, selection.strides, selection.dtype);
   const std::int64_t span = range.end - range.begin;
-  if (span == wanted && !is_packed(tensor.dtype) && have_same_layout(selection, destination)) {
+  const Device device = destination.device();
+  const bool is_direct =
+      span == wanted && !is_packed(tensor.dtype) && have_same_layout(selection, destination);
+  if (is_direct && device == Device::cpu) {
     read_bytes(tensor, selection.offset + range.begin, destination.data() + range.begin, span);
+  } else if (is_direct && span <= max_piece_bytes) {
+    // The device takes this piece while the next is read.
+    const Buffer piece(span);
+    read_bytes(tensor, selection.offset + range.begin, piece.data(), span);
+    backend_of(device).upload(destination.address() + range.begin, piece.data(), span);
   } else if (span <= max_piece_bytes && span <= 2 * wanted + skippable_bytes) {
     const Tensor target = make_tensor(destination);
-    assign(target, make_tensor(read_span(tensor, selection, range)));
+    assign(target, to_device(make_tensor(read_span(tensor, selection, range)), device));
     engine::read(target);  // A `Fuse` scope would otherwise hold every piece until its end.
   } else {
     const int axis = slowest_axis(selection);

@@ -45,7 +45,7 @@ View in_file_order(View view, const StoredTensor& tensor) {
 /// Row-major, in host memory, and ready to read.
 Tensor dense_copy(std::string_view subject, const View& view, DType dtype) {
   Tensor dense = allocate_tensor(subject, view.shape, dtype);
-  assign(dense, make_tensor(view));
+  assign(dense, to_device(make_tensor(view), Device::cpu));
   engine::read(dense);
   return dense;
 }

@@ -8,6 +8,7 @@
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
+#include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
@@ -19,13 +20,22 @@ namespace argand {
 namespace {
 
 /// 0, 1, ... count - 1.
-Tensor iota(std::string_view op, std::int64_t count, Device device) {
-  Tensor result = allocate_tensor(op, {count}, DType::int64, device);
+Tensor host_iota(std::string_view op, std::int64_t count) {
+  Tensor result = allocate_tensor(op, {count}, DType::int64);
   auto* values = view_of(result).as<std::int64_t>();
   parallel_for(count, 16 << 10, [values](std::int64_t begin, std::int64_t end) {
     std::iota(values + begin, values + end, begin);
   });
   return result;
+}
+
+/// A device makes a long range from a short one, as the sums of a column and a row.
+Tensor iota(std::string_view op, std::int64_t count, Device device) {
+  constexpr std::int64_t row = 1 << 12;
+  if (device == Device::cpu || count <= row) return to_device(host_iota(op, count), device);
+  checked_nbytes(op, {count}, DType::int64);
+  const Tensor starts = expand_dims(iota(op, ceil_div(count, row), device) * row, {1});
+  return slice(reshape(starts + iota(op, row, device), {-1}), 0, {0, count}).detach();
 }
 
 __extension__ using Int128 = __int128;

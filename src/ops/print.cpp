@@ -4,6 +4,7 @@
 
 #include "argand/tensor.hpp"
 #include "core/fail.hpp"
+#include "core/tensor_impl.hpp"
 #include "engine/access.hpp"
 #include "ops/print_column.hpp"
 
@@ -32,7 +33,7 @@ class Printer {
  public:
   explicit Printer(const View& view) : view_(view), shown_(shown_lengths(view.shape)) {
     std::vector<Scalar> values;
-    collect(0, view.data(), values);
+    collect(0, view.offset, values);
     cells_ = format_column(values, view.dtype);
     write(0);
   }
@@ -42,8 +43,10 @@ class Printer {
  private:
   std::int64_t head(int axis) const { return (shown_[axis] + 1) / 2; }
 
-  void collect(int axis, const std::byte* first, std::vector<Scalar>& values) const {
-    if (axis == shown_.size()) return values.push_back(Scalar::load(view_.dtype, first));
+  void collect(int axis, std::int64_t first, std::vector<Scalar>& values) const {
+    // One at a time, so that only what is shown leaves its device.
+    if (axis == shown_.size())
+      return values.push_back(make_tensor({view_.storage, first, view_.dtype, {}, {}}).item());
     for (std::int64_t i = 0; i < shown_[axis]; ++i) {
       const std::int64_t position = i < head(axis) ? i : i + (view_.shape[axis] - shown_[axis]);
       collect(axis + 1, first + position * view_.strides[axis] * itemsize(view_.dtype), values);
@@ -97,6 +100,7 @@ std::string to_string(const Tensor& tensor) {
   std::string details = text_of("dtype=", tensor.dtype());
   if (is_empty || tensor.size() > max_shown)
     details = text_of("shape=", tensor.shape(), ", ", details);
+  if (tensor.device() != Device::cpu) details += text_of(", device='", name(tensor.device()), '\'');
   if (tensor.requires_grad()) details += ", requires_grad=True";
 
   const std::size_t column = values.size() - (values.rfind('\n') + 1);

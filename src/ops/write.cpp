@@ -36,6 +36,7 @@ void require_fits(std::string_view op, const Scalar& number, DType dtype) {
 
 void require_assignable(std::string_view op, const Tensor& target, const Operand& source) {
   require_writable(op, target);
+  if (source.is_tensor()) require_same_device(op, target.device(), source.tensor().device());
   if (source.is_tensor() && !broadcasts_to(source.tensor().shape(), target.shape())) {
     fail(op, "shape ", source.tensor().shape(), " does not broadcast to the target's shape ",
          target.shape());

@@ -19,7 +19,7 @@ void require_keeps_imaginary(std::string_view op, DType from, DType to);
 /// Throws if `number` is out of the range of an integer `dtype`, or complex beside a real one.
 void require_fits(std::string_view op, const Scalar& number, DType dtype);
 
-/// Throws unless `target` is writable and `source` broadcasts to its shape.
+/// Throws unless `target` is writable, and `source` is on its device and broadcasts to its shape.
 void require_assignable(std::string_view op, const Tensor& target, const Operand& source);
 
 /// Whether writing `target` element by element could change `source` before it is read.

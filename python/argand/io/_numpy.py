@@ -20,7 +20,7 @@ NUMPY_OF_DTYPE = {dtype: numpy_dtype for numpy_dtype, dtype in DTYPE_OF_NUMPY.it
 
 def to_numpy(tensor: ag.Tensor) -> NDArray[Any]:
     """A row-major array, sharing the tensor's memory if it can. `view` leaves gradients behind."""
-    return np.asarray(tensor.view(tensor.dtype), order="C")
+    return np.asarray(tensor.view(tensor.dtype).to_device("cpu"), order="C")
 
 
 def from_numpy(array: NDArray[Any]) -> ag.Tensor:
@@ -33,4 +33,4 @@ def from_numpy(array: NDArray[Any]) -> ag.Tensor:
 def converted(tensor: ag.Tensor, options: Options) -> ag.Tensor:
     if options.dtype is not None:
         tensor = ag.astype(tensor, options.dtype, copy=False)
-    return ag.asarray(tensor, device=options.device)
+    return tensor.to_device(options.device or "cpu")
