@@ -25,3 +25,14 @@ add_test(NAME example COMMAND ${CMAKE_CTEST_COMMAND}
 set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
 set_tests_properties(example PROPERTIES FIXTURES_REQUIRED installed
   PASS_REGULAR_EXPRESSION "amplitude 2, phase 0.5\n")
+add_test(NAME network_example COMMAND ${CMAKE_CURRENT_BINARY_DIR}/example/train_network 1000)
+set_property(TEST example PROPERTY FIXTURES_SETUP examples)
+set_property(TEST network_example PROPERTY FIXTURES_REQUIRED examples)
+
+add_test(NAME outside_backend COMMAND ${CMAKE_CTEST_COMMAND}
+  --build-and-test ${PROJECT_SOURCE_DIR}/tests/backend ${CMAKE_CURRENT_BINARY_DIR}/backend
+  --build-generator ${CMAKE_GENERATOR}
+  --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+  --test-command toy_backend)
+set_tests_properties(outside_backend PROPERTIES FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION
+  "17 Tensor..2.0?, 4.0?, 6.0?., dtype=float64, device='toy'. sort: it is not implemented on device")

@@ -37,3 +37,23 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"needs the real data in {folder}")
     return folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="the device that the tests' tensors are on")
+
+
+def pytest_configure(config):
+    if config.option.device != "cpu":
+        import on_device
+
+        on_device.install(config.option.device)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.device != "cpu":
+        from on_device import HOST_ONLY
+
+        for item in items:
+            if item.path.stem.removeprefix("test_") in HOST_ONLY:
+                item.add_marker(pytest.mark.skip(reason="it is about the host"))
