@@ -26,7 +26,7 @@ Tensor squared_norm(const Tensor& x) { return sum(abs2(x)); }
 double magnitude(std::string_view what, const Tensor& x) {
   const Tensor modulus = x.size() > 0 ? max(abs(x)) : zeros({});
   const auto largest = modulus.item<double>();
-  if (!std::isfinite(largest)) fail("cg", what, " holds ", largest);
+  if (!std::isfinite(largest)) fail("cg", what, " holds ", std::abs(largest));
   return largest > 0 ? std::ldexp(1.0, std::max(std::ilogb(largest), -1000)) : 0;
 }
 
