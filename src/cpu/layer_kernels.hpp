@@ -36,6 +36,11 @@ struct ChannelRun {
 };
 
 template <class T>
+struct SgdFactors {
+  T decay, momentum, gain, rate;
+};
+
+template <class T>
 struct AdamFactors {
   T coupled_decay, mean_gain, square_gain, shrink, rate, root_scale, eps;
 };
@@ -71,6 +76,8 @@ struct RunKernels {
   void (*modrelu_gradient)(const T* z, const T* g, const T* bias, bool shared, T* dz, T* radial,
                            std::int64_t count);
 
+  void (*sgd)(const SgdFactors<T>& factors, const T* gradient, T* parameter, T* velocity,
+              std::int64_t count);
   /// Indexed by whether the values, but for `mean_square`, are complex.
   void (*adam[2])(const AdamFactors<T>& factors, const T* gradient, T* parameter, T* mean,
                   T* mean_square, std::int64_t count);

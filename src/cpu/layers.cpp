@@ -28,6 +28,18 @@ void with_kernels(const View& view, Work work) {
   real_type(view.dtype) == DType::float32 ? work(in_single) : work(in_double);
 }
 
+/// As `parallel_for`, with ranges that begin on cache lines.
+void for_each_range(std::int64_t count, std::int64_t grain, RangeFunction body) {
+  constexpr std::int64_t block = 64;
+  parallel_for(ceil_div(count, block), grain / block, [&](std::int64_t begin, std::int64_t end) {
+    body(begin * block, std::min(end * block, count));
+  });
+}
+
+std::int64_t count_of_parts(const View& x) {
+  return x.shape.product() * (is_complex(x.dtype) ? 2 : 1);
+}
+
 /// Calls `body` with the number of each row, on the pool's threads.
 template <class Body>
 void for_each_row(std::int64_t rows, std::int64_t length, Body body) {
@@ -45,7 +57,7 @@ void for_each_channel_run(const Lines& lines,
   const bool shared = lines.inner > 1 || lines.length == 1;
   const std::int64_t total = lines.outer * lines.length * lines.inner;
   const std::int64_t row = lines.length == 1 ? total : shared ? lines.inner : lines.length;
-  parallel_for(total, values_per_grain / 2, [&](std::int64_t begin, std::int64_t end) {
+  for_each_range(total, values_per_grain / 2, [&](std::int64_t begin, std::int64_t end) {
     std::int64_t within = begin % row;
     for (std::int64_t channel = begin / row % lines.length; begin < end; within = 0) {
       const std::int64_t count = std::min(end - begin, row - within);
@@ -71,7 +83,7 @@ struct GroupRuns {
 };
 
 template <class T>
-const T* values_from(const View* view, std::int64_t first) {
+T* values_from(const View* view, std::int64_t first) {
   return view != nullptr ? view->as<T>() + first : nullptr;
 }
 
@@ -79,17 +91,16 @@ class RunByRun final : public engine::LayerKernels {
  public:
   void activate(const engine::Activation& activation, const View& x, const View* g,
                 const View& out) const override {
-    const std::int64_t count = x.shape.product() * (is_complex(x.dtype) ? 2 : 1);
     const bool is_gelu = activation.kind == engine::Activation::gelu;
     with_kernels(x, [&]<class T>(const RunKernels<T>& kernels) {
-      parallel_for(count, values_per_grain * (is_gelu ? 1 : 4),
-                   [&](std::int64_t i, std::int64_t end) {
-                     const T* given = values_from<T>(g, i);
-                     if (is_gelu)
-                       return kernels.gelu(x.as<T>() + i, given, out.as<T>() + i, end - i);
-                     kernels.rectify(x.as<T>() + i, given, out.as<T>() + i, end - i,
-                                     static_cast<T>(activation.negative_slope));
-                   });
+      for_each_range(count_of_parts(x), values_per_grain * (is_gelu ? 1 : 4),
+                     [&](std::int64_t i, std::int64_t end) {
+                       const T* given = values_from<T>(g, i);
+                       if (is_gelu)
+                         return kernels.gelu(x.as<T>() + i, given, out.as<T>() + i, end - i);
+                       kernels.rectify(x.as<T>() + i, given, out.as<T>() + i, end - i,
+                                       static_cast<T>(activation.negative_slope));
+                     });
     });
   }
 
@@ -232,6 +243,18 @@ class RunByRun final : public engine::LayerKernels {
     });
   }
 
+  void sgd(const engine::SgdStep& step, const View& gradient, const View& parameter,
+           const View* velocity) const override {
+    with_kernels(parameter, [&]<class T>(const RunKernels<T>& kernels) {
+      const SgdFactors<T> factors{T(step.decay), T(step.momentum), T(step.gain), T(step.rate)};
+      for_each_range(count_of_parts(parameter), 2 * values_per_grain,
+                     [&](std::int64_t i, std::int64_t end) {
+                       kernels.sgd(factors, gradient.as<T>() + i, parameter.as<T>() + i,
+                                   values_from<T>(velocity, i), end - i);
+                     });
+    });
+  }
+
   void adam(const engine::AdamStep& step, const View& gradient, const View& parameter,
             const View& mean, const View& mean_square) const override {
     const std::int64_t parts = is_complex(parameter.dtype) ? 2 : 1;
@@ -239,7 +262,7 @@ class RunByRun final : public engine::LayerKernels {
       const AdamFactors<T> factors{
           T(step.coupled_decay), T(step.mean_gain),  T(step.square_gain), T(step.shrink),
           T(step.rate),          T(step.root_scale), T(step.eps)};
-      parallel_for(
+      for_each_range(
           parameter.shape.product(), values_per_grain, [&](std::int64_t begin, std::int64_t end) {
             const std::int64_t first = parts * begin;
             kernels.adam[parts - 1](factors, gradient.as<T>() + first, parameter.as<T>() + first,

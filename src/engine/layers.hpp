@@ -39,6 +39,15 @@ struct GroupStatistics {
   const View& scale;
 };
 
+/// With g the gradient plus `decay` times p: v = momentum v + gain g, and p = p - rate v. Without a
+/// velocity, g stands in for v.
+struct SgdStep {
+  double decay;
+  double momentum;
+  double gain;
+  double rate;
+};
+
 /// With g the gradient plus `coupled_decay` times p, the means m and v move toward g and |g|^2 by
 /// their gains, and then p = shrink p - rate m / (sqrt(v) root_scale + eps).
 struct AdamStep {
@@ -99,6 +108,8 @@ class LayerKernels {
   virtual void modrelu_gradient(const View& z, const View& g, const Lines& lines, const View& bias,
                                 const View& dz, const View& radial) const = 0;
 
+  virtual void sgd(const SgdStep& step, const View& gradient, const View& parameter,
+                   const View* velocity) const = 0;
   virtual void adam(const AdamStep& step, const View& gradient, const View& parameter,
                     const View& mean, const View& mean_square) const = 0;
 };

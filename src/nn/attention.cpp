@@ -80,10 +80,11 @@ struct Attention {
   /// A block of queries at a time, so that its scores stay in cache, and a causal block skips the
   /// keys that it cannot see.
   Tensor output() const {
-    constexpr std::int64_t least_block = 128, scores_in_cache = 1 << 20;
+    constexpr std::int64_t scores_in_cache = 1 << 20;
     const std::int64_t queries = q.shape(-2), keys = k.shape(-2);
-    const std::int64_t wanted = options.causal ? queries : shape.product() / scores_in_cache;
-    const std::int64_t blocks = std::min(wanted, queries / least_block);
+    // Each block packs the keys anew, so blocks are short only where that saves products.
+    const std::int64_t blocks =
+        options.causal ? queries / 128 : std::min(queries / 384, shape.product() / scores_in_cache);
     if (blocks < 2) return mix(weights(0, queries, keys));
     std::vector<Tensor> outputs;
     for (std::int64_t block = 0; block < blocks; ++block) {

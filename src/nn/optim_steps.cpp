@@ -31,6 +31,23 @@ Tensor descent_gradient(const Tensor& parameter, bool maximize, double decay) {
   return decay == 0 ? g : g + decay * widened(parameter);
 }
 
+/// Undefined without momentum.
+Tensor velocity_of(const Tensor& p, State& state, const SgdOptions& options) {
+  if (options.momentum == 0) return {};
+  return running_mean("SGD", state, "momentum_buffer", p, compute_type(p.dtype()));
+}
+
+void compose_sgd(const Tensor& p, const Tensor& velocity, const engine::SgdStep& step,
+                 const SgdOptions& options) {
+  Tensor g = descent_gradient(p, options.maximize, step.decay);
+  if (velocity.defined()) {
+    const Tensor next = step.momentum * velocity + step.gain * g;
+    assign(velocity, next);
+    g = options.nesterov ? g + step.momentum * next : next;
+  }
+  p -= step.rate * g;
+}
+
 struct Moments {
   Moments(const Tensor& p, State& state, bool amsgrad)
       : mean(running_mean("Adam", state, "exp_avg", p, compute_type(p.dtype()))),
@@ -77,8 +94,7 @@ void check(const AdamOptions& options) {
 
 State initial_state(const Tensor& parameter, const SgdOptions& options) {
   State state = counting_state();
-  if (options.momentum != 0)
-    running_mean("SGD", state, "momentum_buffer", parameter, compute_type(parameter.dtype()));
+  velocity_of(parameter, state, options);
   return state;
 }
 
@@ -89,21 +105,20 @@ State initial_state(const Tensor& parameter, const AdamOptions& options) {
 }
 
 void step(const Tensor& parameter, State& state, const SgdOptions& options) {
-  if (!parameter.grad().defined()) return;
+  const Tensor gradient = parameter.grad();
+  if (!gradient.defined()) return;
   check(options);
   if (state.empty()) state = initial_state(parameter, options);
   const NoGrad no_grad;
-  const Fuse scope;
-  Tensor g = descent_gradient(parameter, options.maximize, options.weight_decay);
-  if (options.momentum != 0) {
-    const Tensor& buffer = running_mean("SGD", state, "momentum_buffer", parameter, g.dtype());
-    const bool damps = options.dampening != 0 && step_count("SGD", state) > 0;
-    buffer *= options.momentum;
-    buffer += damps ? (1 - options.dampening) * g : g;
-    g = options.nesterov ? g + options.momentum * buffer : buffer;
-  }
-  parameter -= options.lr * g;
-  ++step_count("SGD", state);
+  const Tensor velocity = velocity_of(parameter, state, options);
+  const bool is_first = step_count("SGD", state)++ == 0;
+  const engine::SgdStep step{options.weight_decay, options.momentum,
+                             is_first ? 1 : 1 - options.dampening, options.lr};
+  const engine::LayerKernels* kernels = nn::kernels_for(parameter);
+  if (kernels == nullptr || !parameter.is_contiguous() || options.nesterov || options.maximize)
+    return fuse([&] { compose_sgd(parameter, velocity, step, options); });
+  kernels->sgd(step, *nn::KernelInput(gradient), engine::write("SGD", parameter),
+               velocity.defined() ? &engine::write("SGD", velocity) : nullptr);
 }
 
 void step(const Tensor& parameter, State& state, const AdamOptions& options) {

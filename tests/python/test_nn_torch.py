@@ -136,6 +136,7 @@ def test_cross_entropy(reduction, smoothing, weighted):
     [
         ("SGD", {"weight_decay": 0.1}, complex),
         ("SGD", {"momentum": 0.9, "dampening": 0.2, "maximize": True}, complex),
+        ("SGD", {"momentum": 0.9, "dampening": 0.2, "weight_decay": 0.1}, complex),
         ("SGD", {"momentum": 0.9, "nesterov": True}, float),
         ("Adam", {"weight_decay": 0.1}, float),
         ("Adam", {"amsgrad": True, "betas": (0.5, 0.3), "maximize": True}, float),

@@ -23,8 +23,9 @@ class LRScheduler:
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         self.optimizer = optimizer
         self.last_epoch = last_epoch + 1
-        groups = optimizer.param_groups
-        self.base_lrs = [float(group.setdefault("initial_lr", group["lr"])) for group in groups]
+        for group in optimizer.param_groups:
+            group.setdefault("initial_lr", group["lr"])
+        self.base_lrs = [float(group["initial_lr"]) for group in optimizer.param_groups]
         self._set_rates(self.get_lr())
 
     def get_lr(self) -> list[float]:

@@ -66,91 +66,102 @@ ARGAND_INLINE void store_where(xsimd::batch_bool<T> mask, T* to, xsimd::batch<T>
 #endif
 }
 
-/// One lane's worth of a run, from position `first` on. The last may be `partial`, with only
-/// `count` values.
-template <class T, bool partial>
+template <class T>
+ARGAND_INLINE typename RunLane<T>::Mask positions_below(std::int64_t end) {
+  return lane_positions<T>() < static_cast<double>(end);
+}
+
+/// Stores a lane's first values. A masked store is slow on some CPUs, so there is only one.
+template <class T>
+[[gnu::noinline, gnu::flatten]] void store_first(T* to, std::int64_t count, xsimd::batch<T> low,
+                                                 xsimd::batch<T> high) {
+  constexpr std::int64_t n = xsimd::batch<T>::size;
+  if (count >= n) {
+    low.store_unaligned(to);
+    if (count > n) store_where(positions_below<T>(count - n).part[0], to + n, high);
+  } else {
+    store_where(positions_below<T>(count).part[0], to, low);
+  }
+}
+
+/// One lane's worth of a run, from position `first` on. Unless it is known to be `whole`, it may
+/// have fewer values.
+template <class T, bool whole>
 struct Stretch {
   using R = RunLane<T>;
-  using Vector = xsimd::batch<T>;
-  static constexpr std::int64_t n = Vector::size;
-  static constexpr bool is_partial = partial;
+  using Z = math::Complex<R>;
+  static constexpr auto size = static_cast<std::int64_t>(R::size);
+
+  ARGAND_INLINE bool is_whole() const { return whole || __builtin_expect(count == size, 1) != 0; }
 
   /// What lies past the run's end reads as 0.
-  ARGAND_INLINE R load(const T* run) const { return load_some(run + first, count); }
-  ARGAND_INLINE void store(T* run, R x) const { store_some(run + first, count, x); }
-
-  ARGAND_INLINE math::Complex<R> load_complex(const T* run) const {
-    const T* from = run + 2 * first;
-    if constexpr (partial) {
-      T padded[4 * n];
-      Stretch<T, false>{0}.store(padded, load_some(from, 2 * count));
-      Stretch<T, false>{2 * n}.store(padded, load_some(from + 2 * n, 2 * (count - n)));
-      return Stretch<T, false>{0}.load_complex(padded);
-    } else {
-      return Memory<math::Complex<R>>::load(reinterpret_cast<const std::byte*>(from),
-                                            Layout::interleaved);
-    }
+  ARGAND_INLINE R load(const T* run) const {
+    const T* from = run + first;
+    if (is_whole()) return Memory<R>::load(reinterpret_cast<const std::byte*>(from), Layout::split);
+    const auto mask = positions_below<T>(count);
+    return R(load_where(mask.part[0], from), load_where(mask.part[1], from + size / 2));
+  }
+  ARGAND_INLINE void store(T* run, R x) const {
+    if (!is_whole()) return store_first(run + first, count, x.part[0], x.part[1]);
+    Memory<R>::store(reinterpret_cast<std::byte*>(run + first), x, Layout::split);
   }
 
-  ARGAND_INLINE void store(T* run, math::Complex<R> z) const {
-    T* to = run + 2 * first;
-    if constexpr (partial) {
-      T padded[4 * n];
-      Stretch<T, false>{0}.store(padded, z);
-      store_some(to, 2 * count, Stretch<T, false>{0}.load(padded));
-      store_some(to + 2 * n, 2 * (count - n), Stretch<T, false>{2 * n}.load(padded));
-    } else {
-      Memory<math::Complex<R>>::store(reinterpret_cast<std::byte*>(to), z, Layout::interleaved);
-    }
+  ARGAND_INLINE Z load_complex(const T* run) const {
+    T padded[2 * size];
+    const T* from = run + 2 * first;
+    if (!is_whole()) from = pad_complex(from, count, padded);
+    return Memory<Z>::load(reinterpret_cast<const std::byte*>(from), Layout::interleaved);
+  }
+  ARGAND_INLINE void store(T* run, Z z) const {
+    T padded[2 * size];
+    T* to = is_whole() ? run + 2 * first : padded;
+    Memory<Z>::store(reinterpret_cast<std::byte*>(to), z, Layout::interleaved);
+    if (!is_whole()) __builtin_memcpy(run + 2 * first, padded, 2 * count * sizeof(T));
   }
 
   /// `x`, with `filler` past the run's end.
-  ARGAND_INLINE R pad(R x, R filler) const { return partial ? select(below(count), x, filler) : x; }
+  ARGAND_INLINE R pad(R x, R filler) const {
+    return is_whole() ? x : select(positions_below<T>(count), x, filler);
+  }
 
   std::int64_t first;
-  std::int64_t count = 2 * n;
+  std::int64_t count = size;
 
  private:
-  ARGAND_INLINE static typename R::Mask below(std::int64_t end) {
-    return lane_positions<T>() < static_cast<double>(end);
-  }
-  ARGAND_INLINE static R load_some(const T* from, std::int64_t end) {
-    if constexpr (!partial)
-      return R(Vector::load_unaligned(from), Vector::load_unaligned(from + n));
-    return R(load_where(below(end).part[0], from), load_where(below(end).part[1], from + n));
-  }
-  ARGAND_INLINE static void store_some(T* to, std::int64_t end, R x) {
-    // A masked store is slow on some CPUs, so there is at most one.
-    for (int i = 0; i < 2; ++i) {
-      if (!partial || end >= (i + 1) * n) {
-        (i == 0 ? x.part[0] : x.part[1]).store_unaligned(to + i * n);
-      } else if (end > i * n) {
-        store_where(below(end - i * n).part[0], to + i * n, i == 0 ? x.part[0] : x.part[1]);
-      }
-    }
+  [[gnu::noinline, gnu::flatten]] static T* pad_complex(const T* from, std::int64_t values, T* to) {
+    for (std::int64_t i = 0; i < 2 * size; i += size)
+      Stretch<T, true>{i}.store(to, Stretch<T, false>{i, 2 * values - i}.load(from));
+    return to;
   }
 };
 
+/// A short body is compiled twice, so that it need not ask whether each stretch is whole. In a long
+/// one, asking costs next to nothing.
+enum class Body : bool { is_short, is_long };
+
 /// Calls `body` with each stretch of the positions from `begin` up to `end`.
-template <class T, class Body>
-ARGAND_INLINE void for_each_stretch(std::int64_t begin, std::int64_t end, Body body) {
-  constexpr auto size = static_cast<std::int64_t>(RunLane<T>::size);
-  for (; begin + size <= end; begin += size) body(Stretch<T, false>{begin});
-  if (begin < end) body(Stretch<T, true>{begin, end - begin});
+template <class T, Body length = Body::is_long>
+ARGAND_INLINE void for_each_stretch(std::int64_t begin, std::int64_t end, auto body) {
+  constexpr std::int64_t size = Stretch<T, true>::size;
+  if constexpr (length == Body::is_short) {
+    for (; begin + size <= end; begin += size) body(Stretch<T, true>{begin});
+  }
+  for (; begin < end; begin += size)
+    body(Stretch<T, false>{begin, end - begin < size ? end - begin : size});
 }
 
 /// For each position in the lane, the sum of `term` over a run's stretches. Sums of short blocks
 /// are added with compensation, so that the error does not grow with the length.
-template <class T, class Term>
-ARGAND_INLINE RunLane<T> sum_stretches(std::int64_t count, Term term) {
+template <class T, Body length = Body::is_long>
+ARGAND_INLINE RunLane<T> sum_stretches(std::int64_t count, auto term) {
   using R = RunLane<T>;
   constexpr auto block = static_cast<std::int64_t>(32 * R::size);
   R total = 0;
   R lost = 0;
   for (std::int64_t begin = 0; begin < count; begin += block) {
     R sum = lost;
-    for_each_stretch<T>(begin, begin + block < count ? begin + block : count,
-                        [&](auto at) { sum = sum + at.pad(term(at), 0); });
+    for_each_stretch<T, length>(begin, begin + block < count ? begin + block : count,
+                                [&](auto at) { sum = sum + at.pad(term(at), 0); });
     const math::Extended<R> exact = math::exact_sum(total, sum);
     total = exact.head;
     lost = select(exact.tail == exact.tail, exact.tail, R(0));

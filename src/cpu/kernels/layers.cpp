@@ -21,9 +21,9 @@ template <class T>
   using R = RunLane<T>;
   const R slope = repeated(negative_slope);
   const T* passed = g != nullptr ? g : x;
-  for_each_stretch<T>(0, count, [&](auto at) {
+  for_each_stretch<T, Body::is_short>(0, count, [&](auto at) {
     const R value = at.load(passed);
-    at.store(out, select(at.load(x) <= 0, select(slope == 0, R(0), slope * value), value));
+    at.store(out, select(at.load(x) <= 0, negative_slope == 0 ? R(0) : slope * value, value));
   });
 }
 
@@ -44,14 +44,14 @@ template <class T>
 [[gnu::flatten]] T softmax(const T* x, T* y, std::int64_t count, bool logarithm) {
   using R = RunLane<T>;
   R peak = -math::infinity<R>();
-  for_each_stretch<T>(0, count,
-                      [&](auto at) { peak = greater_of(at.pad(at.load(x), peak), peak); });
+  for_each_stretch<T, Body::is_short>(
+      0, count, [&](auto at) { peak = greater_of(at.pad(at.load(x), peak), peak); });
   const T greatest = xsimd::reduce_max(xsimd::max(peak.part[0], peak.part[1]));
   peak = repeated(greatest);
   R power = 0;  // A partial stretch stays here, since reading back a masked store stalls.
   const T sum = sum_across(sum_stretches<T>(count, [&](auto at) {
     power = math::exp(at.pad(at.load(x) - peak, 0));
-    if (!logarithm && !at.is_partial) at.store(y, power);
+    if (!logarithm && at.is_whole()) at.store(y, power);
     return power;
   }));
   if (logarithm) {
@@ -60,7 +60,7 @@ template <class T>
   } else {
     const R factor = repeated(1 / sum);
     for_each_stretch<T>(
-        0, count, [&](auto at) { at.store(y, (at.is_partial ? power : at.load(y)) * factor); });
+        0, count, [&](auto at) { at.store(y, (at.is_whole() ? at.load(y) : power) * factor); });
   }
   // NaN never wins a comparison above, but must not pass for a row of -infinity.
   if (sum == sum) return greatest;
@@ -108,10 +108,11 @@ template <class T>
                            Standardization<T>& found) {
   using R = RunLane<T>;
   const std::int64_t summed = centering == Centering::none ? 0 : count;
-  found = means_of(sum_stretches<T>(summed, [&](auto at) { return at.load(x); }), count, centering);
+  found = means_of(sum_stretches<T, Body::is_short>(summed, [&](auto at) { return at.load(x); }),
+                   count, centering);
   const R mean = means_in(found);
-  return sum_across(
-      sum_stretches<T>(count, [&](auto at) { return math::abs2(at.load(x) - mean); }));
+  return sum_across(sum_stretches<T, Body::is_short>(
+      count, [&](auto at) { return math::abs2(at.load(x) - mean); }));
 }
 
 template <class T>
@@ -120,7 +121,7 @@ template <class T>
                                   T shift) {
   using R = RunLane<T>;
   const R mean = means_in(by), scale = repeated(by.scale), offset = repeated(shift);
-  for_each_stretch<T>(0, count, [&](auto at) {
+  for_each_stretch<T, Body::is_short>(0, count, [&](auto at) {
     at.store(y, mul_add(at.load(x) - mean, weight != nullptr ? scale * at.load(weight) : scale,
                         bias != nullptr ? at.load(bias) : offset));
   });
@@ -229,6 +230,22 @@ template <class T>
   });
 }
 
+template <class T>
+[[gnu::flatten]] void sgd(const SgdFactors<T>& given, const T* gradient, T* parameter, T* velocity,
+                          std::int64_t count) {
+  using R = RunLane<T>;
+  const SgdFactors<T> f = given;  // Stores cannot alias a copy.
+  for_each_stretch<T>(0, count, [&](auto at) {
+    const R p = at.load(parameter);
+    R g = f.decay == 0 ? at.load(gradient) : mul_add(repeated(f.decay), p, at.load(gradient));
+    if (velocity != nullptr) {
+      g = mul_add(repeated(f.momentum), at.load(velocity), repeated(f.gain) * g);
+      at.store(velocity, g);
+    }
+    at.store(parameter, mul_add(repeated(-f.rate), g, p));
+  });
+}
+
 /// k a + b.
 template <class R>
 ARGAND_INLINE R plus_scaled(R k, R a, R b) {
@@ -279,6 +296,7 @@ RunKernels<T> run_kernels() {
           channel_map<T>,
           modrelu<T>,
           modrelu_gradient<T>,
+          sgd<T>,
           {adam<T, false>, adam<T, true>}};
 }
 
