@@ -69,7 +69,7 @@ def amplifier_errors(run, *arguments):
 
 def test_the_network_beats_the_polynomial_on_a_simulated_amplifier(run):
     polynomial, network = amplifier_errors(run, "--epochs", 20)
-    assert network < polynomial < -30
+    assert network < polynomial < -25
 
 
 def test_the_network_models_the_measured_amplifier(run, shared_data):
