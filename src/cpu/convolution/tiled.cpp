@@ -1,0 +1,343 @@
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstring>
+
+#include "core/allocator.hpp"
+#include "core/parallel.hpp"
+#include "cpu/convolution/tile_plan.hpp"
+
+namespace argand::cpu::convolution {
+namespace {
+
+using Side = TilePlan::Side;
+
+/// A tile's rounding error is in proportion to the tile as a whole. So some tap of each output must
+/// read at least this share of the tile's mean energy, or that output could drown in it.
+constexpr double least_energy_share = 1.0 / 256;
+
+/// Whether the cell whose first slot is at `energies` is finite and even enough to be transformed.
+template <class T>
+bool is_even(const TilePlan& plan, const std::byte* energies, const Point& positions) {
+  const auto* energy = reinterpret_cast<const T(*)[2]>(energies);
+  const Point reach{1, plan.axes[1].reach, plan.axes[2].reach, plan.axes[3].reach};
+  T total = 0;
+  for_each_point({1, reach[1], reach[2], 1}, [&](const Point& row) {
+    const auto* values = energy + dot(row, plan.input.slot_steps);
+    T sum = 0;
+    for (std::int64_t i = 0; i < reach[3]; ++i) sum += values[i][0];
+    total += sum;
+  });
+  const auto least =
+      static_cast<T>(total * least_energy_share / static_cast<double>(volume(reach)));
+  const std::int64_t middle = plan.window[plan.window.size() / 2];
+  bool result = std::isfinite(total);
+  for_each_point(positions, [&](const Point& position) {
+    const auto* first = energy + dot(position, plan.input.position_steps);
+    if (first[middle][0] >= least) return;
+    result = result && std::any_of(plan.window.begin(), plan.window.end(),
+                                   [&](std::int64_t slot) { return first[slot][0] >= least; });
+  });
+  return result;
+}
+
+/// A thread's scratch, with the spectra of one box and group.
+class TileWorkspace {
+ public:
+  explicit TileWorkspace(const TilePlan& plan)
+      : plan_(plan),
+        input_slots_(volume(plan.input.footprint.extents())),
+        staging_(packets(std::max(input_slots_, volume(plan.output.footprint.extents())))),
+        energies_(input_slots_ * itemsize(plan.task.dtype)),
+        tile_(packets(plan.frequencies)),
+        inputs_(packets(plan.input.spectral.steps[0])),
+        outputs_(packets(plan.output.spectral.steps[0])) {}
+
+  /// Returns false if the box's input does not suit tiles.
+  bool load_input(std::int64_t box, std::int64_t group, const TileTransform& transform) {
+    move_to(box);
+    group_ = group;
+    std::memset(energies_.data(), 0, input_slots_ * itemsize(plan_.task.dtype));
+    load(plan_.input, plan_.task.input_channel(group, 0), {plan_.input.blocks, 0, 1}, transform);
+    const auto check = plan_.task.dtype == DType::complex64 ? is_even<float> : is_even<double>;
+    bool result = true;
+    for_each_point(plan_.boxes.clipped(origin_), [&](const Point& cell) {
+      Point first{};
+      Point positions{};
+      for (int i = 0; i < 4; ++i) {
+        const std::int64_t length = plan_.axes[i].cell();
+        first[i] = cell[i] * length;
+        positions[i] =
+            std::min(length, plan_.task.axes[i].positions() - origin_[i] * length - first[i]);
+      }
+      const std::int64_t slot = dot(first, plan_.input.position_steps);
+      result =
+          result && check(plan_, energies_.data() + slot * itemsize(plan_.task.dtype), positions);
+    });
+    return result;
+  }
+
+  void load_output(const Share& blocks, const TileTransform& transform) {
+    load(plan_.output, plan_.task.output_channel(group_, 0), blocks, transform);
+  }
+
+  void store_output(const Share& blocks, const TileTransform& transform) {
+    const Correlation& task = plan_.task;
+    const Side& side = plan_.output;
+    const std::int64_t copies = std::ssize(side.copies);
+    side.footprint.find_runs(origin_, runs_);
+    for (std::int64_t block = blocks.begin; block < blocks.end; ++block) {
+      for_each_tile(side, block, [&](std::byte* staged, std::byte* spectrum) {
+        transform(spectrum, tile_.data(), staged);
+      });
+      if (block % copies != copies - 1) continue;
+      const std::int64_t channel = group_ * side.channels + block / copies * plan_.kernels.lanes;
+      plan_.kernels.from_lanes(
+          transfer(side, task.output_channel(group_, 0), block / copies),
+          task.bias != nullptr ? task.bias + channel * itemsize(task.dtype) : nullptr);
+    }
+  }
+
+  /// Runs `kernel` at each frequency, for some blocks of the output.
+  void multiply(void (*kernel)(const TileProduct&), std::byte* filters, const Share& blocks) const {
+    const std::int64_t inputs = plan_.input.blocks, capacity = plan_.tile_capacity;
+    for (std::int64_t f = 0; f < plan_.frequencies; ++f) {
+      kernel(
+          {inputs_.data() + packets(f * plan_.input.spectral.steps[3]),
+           filters +
+               packets(f * plan_.filters.steps[3] + blocks.begin * inputs * plan_.kernels.lanes),
+           outputs_.data() + packets(f * plan_.output.spectral.steps[3] + blocks.begin * capacity),
+           inputs, blocks.end - blocks.begin, std::ssize(tiles_), capacity, plan_.widths.data()});
+    }
+  }
+
+ private:
+  std::int64_t packets(std::int64_t count) const { return count * plan_.packet_bytes; }
+
+  void move_to(std::int64_t box) {
+    origin_ = plan_.boxes.origin(box);
+    Point counts = plan_.boxes.clipped(origin_);
+    for (int i = 0; i < 4; ++i) counts[i] *= plan_.axes[i].lattice;
+    tiles_.clear();
+    for_each_point(counts, [&](Point tile) {
+      for (int i = 0; i < 4; ++i) {
+        const TileAxis& axis = plan_.axes[i];
+        tile[i] = tile[i] / axis.lattice * axis.cell() + tile[i] % axis.lattice;
+      }
+      tiles_.push_back(tile);
+    });
+  }
+
+  Transfer transfer(const Side& side, std::byte* tensor, std::int64_t channel_block) const {
+    const std::int64_t first = channel_block * plan_.kernels.lanes;
+    return {tensor + first * side.area * itemsize(plan_.task.dtype),
+            staging_.data(),
+            runs_.data(),
+            std::ssize(runs_),
+            std::min<std::int64_t>(plan_.kernels.lanes, side.channels - first),
+            side.area};
+  }
+
+  void for_each_tile(const Side& side, std::int64_t block,
+                     FunctionRef<void(std::byte* staged, std::byte* spectrum)> visit) const {
+    const std::int64_t copy = side.copies[block % std::ssize(side.copies)];
+    std::byte* spectrum = (&side == &plan_.input ? inputs_ : outputs_).data();
+    spectrum += packets(block * plan_.tile_capacity);
+    for (const Point& tile : tiles_) {
+      visit(staging_.data() + packets(copy + dot(tile, side.position_steps)), spectrum);
+      spectrum += plan_.packet_bytes;
+    }
+  }
+
+  void load(const Side& side, std::byte* tensor, const Share& blocks,
+            const TileTransform& transform) {
+    const std::int64_t copies = std::ssize(side.copies);
+    side.footprint.find_runs(origin_, runs_);
+    for (std::int64_t block = blocks.begin; block < blocks.end; ++block) {
+      if (block % copies == 0) {
+        plan_.kernels.to_lanes(transfer(side, tensor, block / copies),
+                               &side == &plan_.input ? energies_.data() : nullptr);
+      }
+      for_each_tile(side, block, [&](std::byte* staged, std::byte* spectrum) {
+        transform(staged, tile_.data(), spectrum);
+      });
+    }
+  }
+
+  const TilePlan& plan_;
+  std::int64_t input_slots_;
+  Buffer staging_, energies_, tile_, inputs_, outputs_;
+  Point origin_{};
+  std::int64_t group_ = 0;
+  /// The first position of each tile, within the box.
+  std::vector<Point> tiles_;
+  std::vector<Run> runs_;
+};
+
+/// One packet of a group's filter spectra, at every frequency: an input channel and piece, against
+/// a block of output channels and a phase.
+struct FilterPacket {
+  FilterPacket(const TilePlan& plan, std::int64_t number) : plan(plan) {
+    const std::int64_t lanes = plan.kernels.lanes;
+    const std::int64_t pieces = std::ssize(plan.input.copies),
+                       phases = std::ssize(plan.output.copies);
+    const std::int64_t input_block = number / lanes % plan.input.blocks;
+    const std::int64_t output_block = number / lanes / plan.input.blocks;
+    from = input_block / pieces * lanes + number % lanes;
+    piece = input_block % pieces;
+    to = output_block / phases * lanes;
+    phase = output_block % phases;
+  }
+
+  /// Copies its taps, with the inverse DFT's scale, to or from a tile. Returns if all are finite.
+  template <class T>
+  bool exchange(std::int64_t group, std::byte* tile, bool to_tile) const {
+    const Correlation& task = plan.task;
+    const std::int64_t lanes = plan.kernels.lanes;
+    const std::int64_t channels = std::min(lanes, task.output_channels - to);
+    const std::int64_t step = 2 * (task.filter(0, 1, 0) - task.filter(0, 0, 0));
+    const double scale = 1 / static_cast<double>(plan.frequencies);
+    bool is_finite = true;
+    for (const TileTap& tap : plan.taps) {
+      if (tap.phase != phase || tap.piece != piece) continue;
+      T* weight =
+          reinterpret_cast<T*>(task.weights) + 2 * (task.filter(group, to, from) + tap.index);
+      T* packet = reinterpret_cast<T*>(tile) + 2 * lanes * tap.place;
+      for (std::int64_t lane = 0; lane < channels; ++lane, weight += step) {
+        for (int part = 0; part < 2; ++part) {
+          T& in_tile = packet[part * lanes + lane];
+          const auto value = static_cast<T>((to_tile ? weight[part] : in_tile) * scale);
+          (to_tile ? in_tile : weight[part]) = value;
+          is_finite &= std::isfinite(value);
+        }
+      }
+    }
+    return is_finite;
+  }
+
+  const TilePlan& plan;
+  std::int64_t from, piece, to, phase;
+};
+
+/// Makes the spectra of all filters, or turns the sum of `count` sets of them back into filters.
+/// Returns whether the filters are finite.
+bool transform_filters(const TilePlan& plan, std::byte* spectra, bool inverse, std::int64_t count) {
+  const TileTransform::Layout dense{plan.sizes, row_major_steps(plan.sizes)};
+  const TileTransform transform(plan.kernels, plan.sizes, inverse ? plan.filters : dense,
+                                inverse ? dense : plan.filters, inverse);
+  const std::int64_t packets = plan.output.blocks * plan.input.blocks * plan.kernels.lanes;
+  const std::int64_t group_bytes = plan.filters.steps[0] * plan.packet_bytes;
+  const std::int64_t tile_bytes = plan.frequencies * plan.packet_bytes;
+  const auto exchange = plan.task.dtype == DType::complex64 ? &FilterPacket::exchange<float>
+                                                            : &FilterPacket::exchange<double>;
+  if (count > 1) {
+    const std::int64_t step = plan.filters.steps[3] * plan.packet_bytes;
+    const std::int64_t matrices = plan.task.groups * plan.frequencies;
+    parallel_for(matrices, 1024 / (packets * count), [&](auto begin, auto end) {
+      for (auto i = begin; i < end; ++i) {
+        plan.kernels.add_up(spectra + i * step, packets, count, matrices * step);
+      }
+    });
+  }
+  std::atomic<bool> is_finite = true;
+  parallel_for(plan.task.groups * packets, 512 / plan.frequencies, [&](auto begin, auto end) {
+    const Buffer tile(2 * tile_bytes);
+    for (auto i = begin; i < end; ++i) {
+      const FilterPacket packet(plan, i % packets);
+      if (packet.from >= plan.task.input_channels) continue;
+      std::byte* spectrum = spectra + i / packets * group_bytes + i % packets * plan.packet_bytes;
+      if (inverse) {
+        transform(spectrum, tile.data() + tile_bytes, tile.data());
+      } else {
+        std::memset(tile.data(), 0, tile_bytes);
+      }
+      if (!(packet.*exchange)(i / packets, tile.data(), !inverse)) is_finite = false;
+      if (!inverse) transform(tile.data(), tile.data() + tile_bytes, spectrum);
+    }
+  });
+  return is_finite;
+}
+
+std::optional<TilePlan> tile_plan(const Correlation& task) {
+  if (!is_complex(task.dtype)) return {};
+  const TileKernels kernels = ARGAND_DISPATCH(find_tile_kernels)(task.dtype);
+  std::optional<Tiling> tiling = choose_tiling(task, kernels.lanes);
+  if (!tiling) return {};
+  return TilePlan(task, kernels, std::move(*tiling));
+}
+
+TileTransform transform_of(const TilePlan& plan, const Side& side, bool inverse) {
+  return {plan.kernels, plan.sizes, inverse ? side.spectral : side.staged,
+          inverse ? side.staged : side.spectral, inverse};
+}
+
+/// The output's blocks in one of `slabs` parts, each of which has all phases of its channels.
+Share slab_of(const TilePlan& plan, std::int64_t slab, std::int64_t slabs) {
+  const std::int64_t phases = std::ssize(plan.output.copies);
+  Share share(plan.output.blocks / phases, slab, slabs);
+  share.begin *= phases;
+  share.end *= phases;
+  return share;
+}
+
+std::int64_t tile_slab_count(const TilePlan& plan, std::int64_t tasks) {
+  return parts_for_threads(tasks, plan.task.output_channels / (2 * plan.kernels.lanes));
+}
+
+}  // namespace
+
+bool try_tiled_output(const Correlation& task) {
+  const std::optional<TilePlan> planned = tile_plan(task);
+  if (!planned) return false;
+  const TilePlan& plan = *planned;
+  const std::int64_t group_bytes = plan.filters.steps[0] * plan.packet_bytes;
+  const Buffer filters(task.groups * group_bytes);
+  if (!transform_filters(plan, filters.data(), false, 1)) return false;
+
+  const TileTransform forward = transform_of(plan, plan.input, false);
+  const TileTransform inverse = transform_of(plan, plan.output, true);
+  const std::int64_t boxes = plan.boxes.count();
+  const std::int64_t slabs = tile_slab_count(plan, task.groups * boxes);
+  std::atomic<bool> suits = true;
+  parallel_for(task.groups * boxes * slabs, 1, [&](auto begin, auto end) {
+    TileWorkspace workspace(plan);
+    for (auto i = begin; i < end && suits; ++i) {
+      const std::int64_t group = i / slabs / boxes;
+      if (!workspace.load_input(i / slabs % boxes, group, forward)) suits = false;
+      const Share blocks = slab_of(plan, i % slabs, slabs);
+      workspace.multiply(plan.kernels.multiply, filters.data() + group * group_bytes, blocks);
+      workspace.store_output(blocks, inverse);
+    }
+  });
+  return suits;
+}
+
+bool try_tiled_weights(const Correlation& task) {
+  const std::optional<TilePlan> planned = tile_plan(task);
+  if (!planned) return false;
+  const TilePlan& plan = *planned;
+  const std::int64_t group_bytes = plan.filters.steps[0] * plan.packet_bytes;
+  const std::int64_t count = partial_sum_count(plan.boxes.count(), task.groups * group_bytes);
+  const Buffer partials(count * task.groups * group_bytes);
+
+  const TileTransform of_input = transform_of(plan, plan.input, false);
+  const TileTransform of_output = transform_of(plan, plan.output, false);
+  const std::int64_t slabs = tile_slab_count(plan, count * task.groups);
+  std::atomic<bool> suits = true;
+  parallel_for(count * task.groups * slabs, 1, [&](auto begin, auto end) {
+    TileWorkspace workspace(plan);
+    for (auto i = begin; i < end; ++i) {
+      const Share boxes(plan.boxes.count(), i / slabs / task.groups, count);
+      const Share blocks = slab_of(plan, i % slabs, slabs);
+      for (std::int64_t box = boxes.begin; box < boxes.end && suits; ++box) {
+        if (!workspace.load_input(box, i / slabs % task.groups, of_input)) suits = false;
+        workspace.load_output(blocks, of_output);
+        workspace.multiply(plan.kernels.correlate[box == boxes.begin ? 0 : 1],
+                           partials.data() + i / slabs * group_bytes, blocks);
+      }
+    }
+  });
+  return suits && transform_filters(plan, partials.data(), true, count);
+}
+
+}  // namespace argand::cpu::convolution
