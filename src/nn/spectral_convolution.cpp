@@ -44,7 +44,7 @@ class LowModes {
     const auto matrix = [&](const std::vector<complex128>& values) {
       const Tensor typed =
           to_dtype(asarray(values, Shape{length, modes}), complex_type(like.dtype()));
-      return is_real ? view(typed, like.dtype()) : typed;
+      return to_device(is_real ? view(typed, like.dtype()) : typed, like.device());
     };
     analysis_ = matrix(analysis);
     synthesis_ = copy(matrix_transpose(matrix(synthesis)));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "argand/dtype.hpp"
-
 namespace argand::cpu::resampling {
 
 template <class T, int Count>
@@ -17,14 +15,5 @@ struct RealsOf<T, 1> {
 /// which a template argument would forget, so templates take `T` and `Count`.
 template <class T, int Count>
 using Reals = typename RealsOf<T, Count>::type;
-
-/// Calls `function.operator()<T, Parts>()` for an inexact compute type.
-template <class Function>
-void visit_parts(DType dtype, const Function& function) {
-  if (dtype == DType::float32) function.template operator()<float, 1>();
-  if (dtype == DType::float64) function.template operator()<double, 1>();
-  if (dtype == DType::complex64) function.template operator()<float, 2>();
-  if (dtype == DType::complex128) function.template operator()<double, 2>();
-}
 
 }  // namespace argand::cpu::resampling

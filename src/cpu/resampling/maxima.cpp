@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
@@ -128,7 +129,10 @@ struct Maxima {
 
 void find_maxima(const View& x, std::span<const Windows> axes, const View& y,
                  const View* positions) {
-  visit_parts(x.dtype, [&]<class T, int Parts> { Maxima<T, Parts>::run(x, axes, y, positions); });
+  if (x.dtype == DType::float32) Maxima<float, 1>::run(x, axes, y, positions);
+  if (x.dtype == DType::float64) Maxima<double, 1>::run(x, axes, y, positions);
+  if (x.dtype == DType::complex64) Maxima<float, 2>::run(x, axes, y, positions);
+  if (x.dtype == DType::complex128) Maxima<double, 2>::run(x, axes, y, positions);
 }
 
 }  // namespace argand::cpu::resampling
