@@ -5,6 +5,7 @@
 #include "argand/cast.hpp"
 #include "argand/cg.hpp"
 #include "argand/convert.hpp"
+#include "argand/convolution.hpp"
 #include "argand/creation.hpp"
 #include "argand/device.hpp"
 #include "argand/dtype.hpp"
