@@ -29,6 +29,7 @@
 #include "argand/nufft.hpp"
 #include "argand/numeric.hpp"
 #include "argand/optim.hpp"
+#include "argand/pooling.hpp"
 #include "argand/quantize.hpp"
 #include "argand/random.hpp"
 #include "argand/reduce.hpp"
