@@ -17,6 +17,7 @@
 #include "argand/fuse.hpp"
 #include "argand/grids.hpp"
 #include "argand/indexing.hpp"
+#include "argand/interpolation.hpp"
 #include "argand/io.hpp"
 #include "argand/io_arrays.hpp"
 #include "argand/linalg.hpp"
