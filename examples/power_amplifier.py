@@ -1,6 +1,6 @@
 """A complex network that models a radio power amplifier, beside the usual memory polynomial.
 
-    python examples/power_amplifier.py [folder] [--epochs 300] [-o amplifier.png]
+    python examples/power_amplifier.py [folder] [--epochs 100] [-o amplifier.png]
 
 The folder holds {train,test}_{input,output}.csv with columns I and Q, as OpenDPD's data sets do.
 Without one, an amplifier is simulated. The picture needs Matplotlib.
@@ -103,7 +103,7 @@ def spectrum(x: Tensor, bins: int = 128) -> Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--epochs", type=int, default=300)
+    parser.add_argument("--epochs", type=int, default=100)
     parser.add_argument("-o", "--output", type=Path, default="amplifier.png")
     options = parser.parse_args()
     ag.random.seed(0)
