@@ -7,6 +7,7 @@
 #include "argand/searching.hpp"
 #include "arguments.hpp"
 #include "ops/apply.hpp"
+#include "slots.hpp"
 
 namespace argand::python {
 namespace {
@@ -37,16 +38,44 @@ constexpr std::array arithmetic{Operator{"add", Op::add},
                                 Operator{"lshift", Op::bitwise_left_shift},
                                 Operator{"rshift", Op::bitwise_right_shift}};
 
+nb::typed<nb::object, Tensor> apply_with_out(Op op, std::initializer_list<Operand> operands,
+                                             nb::handle out) {
+  if (out.is_none()) return nb::cast(apply(op, operands));
+  const Tensor* target = tensor_in(out);
+  if (target == nullptr) {
+    fail<TypeError>(info(op).name, "out must be a tensor, not a ",
+                    nb::type_name(out.type()).c_str());
+  }
+  apply_into(op, operands, *target);
+  return nb::borrow(out);
+}
+
+/// `out` has an overload of its own, so that calls without it stay quick.
 void bind_row(nb::module_& module, Op op) {
   const std::string name(info(op).name);
   const std::string doc(info(op).doc);
   if (info(op).arity == 1) {
     module.def(name.c_str(), [op](Operand x) { return apply(op, {x}); }, "x"_a, doc.c_str());
+    module.def(
+        name.c_str(), [op](Operand x, nb::handle out) { return apply_with_out(op, {x}, out); },
+        "x"_a, "out"_a.none());
   } else {
     module.def(
         name.c_str(), [op](Operand x1, Operand x2) { return apply(op, {x1, x2}); }, "x1"_a, "x2"_a,
         doc.c_str());
+    module.def(
+        name.c_str(),
+        [op](Operand x1, Operand x2, nb::handle out) { return apply_with_out(op, {x1, x2}, out); },
+        "x1"_a, "x2"_a, "out"_a.none());
   }
+}
+
+template <Op op>
+PyObject* arithmetic_slot(PyObject* left, PyObject* right) {
+  const OperandArgument x1(left);
+  const OperandArgument x2(right);
+  if (!x1 || !x2) Py_RETURN_NOTIMPLEMENTED;
+  return slot_result<PyObject*>(nullptr, [&] { return new_reference(apply(op, {*x1, *x2})); });
 }
 
 void bind_operators(TensorClass& tensor) {
@@ -75,6 +104,11 @@ void bind_operators(TensorClass& tensor) {
         },
         nb::is_operator(), nb::rv_policy::none);
   }
+  PyNumberMethods& slots = *slots_of(tensor).tp_as_number;
+  slots.nb_add = arithmetic_slot<Op::add>;
+  slots.nb_subtract = arithmetic_slot<Op::subtract>;
+  slots.nb_multiply = arithmetic_slot<Op::multiply>;
+  slots.nb_true_divide = arithmetic_slot<Op::divide>;
 }
 
 }  // namespace

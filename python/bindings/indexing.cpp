@@ -1,9 +1,14 @@
 #include "argand/indexing.hpp"
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
+#include "argand/cast.hpp"
 #include "argand/creation.hpp"
+#include "argand/views.hpp"
 #include "arguments.hpp"
+#include "slots.hpp"
 
 namespace argand::python {
 namespace {
@@ -57,20 +62,50 @@ std::vector<Key> as_keys(nb::handle key) {
   return keys;
 }
 
+/// The view that a key of only integers and slices names.
+std::optional<Tensor> plain_view(const Tensor& x, nb::handle key) {
+  PyObject* lone = key.ptr();
+  const bool is_tuple = PyTuple_CheckExact(lone);
+  const std::span<PyObject*> items(is_tuple ? &PyTuple_GET_ITEM(lone, 0) : &lone,
+                                   is_tuple ? PyTuple_GET_SIZE(lone) : 1);
+  const auto is_plain = [](PyObject* item) {
+    return PyLong_CheckExact(item) || PySlice_Check(item);
+  };
+  if (!std::ranges::all_of(items, is_plain)) return std::nullopt;
+  if (items.size() == 1 && x.ndim() > 0) {
+    return PySlice_Check(items[0]) ? slice(x, 0, as_slice(items[0]))
+                                   : select(x, 0, as_position(items[0]));
+  }
+  std::vector<Index> indices;
+  indices.reserve(items.size());
+  for (PyObject* item : items) {
+    indices.push_back(PySlice_Check(item) ? Index(as_slice(item)) : Index(as_position(item)));
+  }
+  return index(x, indices);
+}
+
 Tensor get_item(const Tensor& x, nb::handle key) {
-  if (x.ndim() > 0 && PyLong_CheckExact(key.ptr())) return select(x, 0, as_position(key));
-  if (x.ndim() > 0 && PySlice_Check(key.ptr())) return slice(x, 0, as_slice(key));
-  return index_get(x, as_keys(key));
+  std::optional<Tensor> view = plain_view(x, key);
+  return view ? std::move(*view) : index_get(x, as_keys(key));
+}
+
+void set_item(const Tensor& x, nb::handle key, Operand value) {
+  const std::optional<Tensor> view = plain_view(x, key);
+  view ? assign(*view, value) : index_put(x, as_keys(key), value);
+}
+
+PyObject* get_item_slot(PyObject* self, PyObject* key) {
+  return slot_result<PyObject*>(nullptr, [&] {
+    return new_reference(get_item(nb::cast<const Tensor&>(nb::handle(self), false), key));
+  });
 }
 
 }  // namespace
 
 ARGAND_BINDINGS(module, tensor) {
   tensor.def("__getitem__", get_item, "key"_a.none());
-  tensor.def(
-      "__setitem__",
-      [](const Tensor& x, nb::handle key, Operand value) { index_put(x, as_keys(key), value); },
-      "key"_a.none(), "value"_a);
+  tensor.def("__setitem__", set_item, "key"_a.none(), "value"_a);
+  slots_of(tensor).tp_as_mapping->mp_subscript = get_item_slot;
   def_both(module, tensor, "take", &take, "indices"_a, "axis"_a = nb::none(),
            "The slices at `indices`, whose axes replace `axis`. With no axis, x is flattened.");
   module

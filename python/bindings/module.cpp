@@ -104,7 +104,7 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_dtypes(module);
   TensorClass tensor(module, "Tensor", "A strided, mutable array. Make one with `asarray`.",
-                     nb::type_slots(buffer_slots()), nb::is_weak_referenceable());
+                     nb::type_slots(buffer_slots()), nb::is_weak_referenceable(), nb::pooled());
   for (const BindFunction bind : bind_functions()) bind(module, tensor);
   list_exports(module);
 }

@@ -47,6 +47,7 @@ void TileCode::compile(const Program& program, const Tiling& tiling) {
     row_axis.reset();
     choose_homes(program, tiling);
   }
+  interleave_terms(program);
   protect_overwritten_inputs(program);
   assign_scratch(program, tiling.extents().product());
   list_work(program);
@@ -102,6 +103,22 @@ bool TileCode::choose_homes(const Program& program, const Tiling& tiling) {
     }
   }
   return rows_help || !row_axis;
+}
+
+/// A sum treats both parts alike, so it needs no shuffle if its terms are laid out as its result
+/// is.
+void TileCode::interleave_terms(const Program& program) {
+  for (auto value = static_cast<Value>(slots.size()); value-- > 0;) {
+    const Instruction& sum = program.instructions[value];
+    const auto is_alike = [&](Value term) {
+      return program.instructions[term].dtype == sum.dtype &&
+             (slots[term].interleaved || slots[term].last_use == value);
+    };
+    if (sum.code == Code::apply && (sum.op == engine::Op::add || sum.op == engine::Op::subtract) &&
+        slots[value].interleaved && std::ranges::all_of(args_of(sum), is_alike)) {
+      for (const Value term : args_of(sum)) slots[term].interleaved = true;
+    }
+  }
 }
 
 void TileCode::list_work(const Program& program) {

@@ -67,6 +67,7 @@ struct TileCode {
 
  private:
   bool choose_homes(const engine::Program& program, const Tiling& tiling);
+  void interleave_terms(const engine::Program& program);
   void list_work(const engine::Program& program);
   void protect_overwritten_inputs(const engine::Program& program);
   void assign_scratch(const engine::Program& program, std::int64_t box_size);

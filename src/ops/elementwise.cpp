@@ -92,6 +92,13 @@ int kind_rank(DType dtype) {
                            : static_cast<int>(is_integer(dtype));
 }
 
+void require_kind_fits(Op op, DType result, const Tensor& target) {
+  if (kind_rank(result) > kind_rank(target.dtype())) {
+    fail<TypeError>(info(op).name, "a ", result, " result cannot be written in place to a ",
+                    target.dtype(), " tensor; write x = x op y instead");
+  }
+}
+
 Tensor compute(Op op, Operands operands, const Signature& signature) {
   if (op == Op::nextafter && is_narrow(signature.result)) {
     const NoGrad no_grad;
@@ -127,15 +134,20 @@ Tensor apply(Op op, Operands operands) {
   return result;
 }
 
+void apply_into(Op op, Operands operands, const Tensor& target) {
+  const Fuse scope;
+  const Tensor result = apply(op, operands);
+  require_assignable(info(op).name, target, result);
+  require_kind_fits(op, result.dtype(), target);
+  assign(target, result);
+}
+
 void apply_in_place(Op op, const Tensor& target, const Operand& x) {
   const std::string_view name = info(op).name;
   const std::array<Operand, 2> operands{target, x};
   const Signature signature = signature_of(op, operands);
   require_assignable(name, target, x);
-  if (kind_rank(signature.result) > kind_rank(target.dtype())) {
-    fail<TypeError>(name, "a ", signature.result, " result cannot be written in place to a ",
-                    target.dtype(), " tensor; write x = x op y instead");
-  }
+  require_kind_fits(op, signature.result, target);
   if (autograd::records({target, x})) {
     record_in_place(op, target, x);
   } else if (op == Op::pow || overlaps_out_of_step(target, x) ||

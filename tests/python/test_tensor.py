@@ -235,3 +235,43 @@ def test_an_array_on_the_left_of_an_operator_gives_a_tensor():
     ]:
         assert isinstance(result, ag.Tensor)
         assert result.tolist() == expected
+
+
+def test_out_takes_the_result_and_is_returned():
+    a, b = np.arange(6.0).reshape(2, 3), np.array([1j, 2, 3])
+    out = ag.zeros((2, 3), dtype=ag.complex64)
+    assert ag.multiply(ag.asarray(a), ag.asarray(b), out=out) is out
+    np.testing.assert_array_equal(out, a * b)
+    assert ag.negative(out[::-1], out) is out
+    np.testing.assert_array_equal(out, -(a * b)[::-1])
+    assert ag.abs2(ag.asarray(b), out=None).tolist() == [1, 4, 9]
+
+
+def test_out_refuses_what_it_cannot_hold():
+    out = ag.ones(3)
+    with pytest.raises(TypeError, match="add.*complex128.*float64"):
+        ag.add(out, 1j, out=out)
+    with pytest.raises(ValueError, match=r"add.*\(2, 3\)"):
+        ag.add(ag.ones((2, 3)), 1, out=out)
+    with pytest.raises(TypeError, match="out must be a tensor"):
+        ag.add(out, 1, out=[0, 0, 0])
+    assert out.tolist() == [1, 1, 1]
+
+
+def test_operators_defer_to_other_types_and_to_subclasses():
+    class Other:
+        def __radd__(self, _):
+            return "other"
+
+    class Loud(ag.nn.Parameter):
+        def __rmul__(self, _):
+            return "loud"
+
+    x = ag.ones(2)
+    assert x + Other() == "other"
+    assert x * Loud(x) == "loud"
+    assert (Loud(x) - x).tolist() == (x - Loud(x)).tolist() == [0, 0]
+    with pytest.raises(TypeError):
+        x + "text"
+    with pytest.raises(ValueError, match="broadcast"):
+        x + ag.ones(3)
