@@ -16,9 +16,19 @@
 namespace argand::nn {
 namespace {
 
+bool is_along_rows(const Tensor& x, int axis) {
+  return Shape(x.shape().begin() + axis + 1, x.shape().end()).product() == 1;
+}
+
 const engine::LayerKernels* kernels_along(const Tensor& x, int axis) {
-  const bool is_last = Shape(x.shape().begin() + axis + 1, x.shape().end()).product() == 1;
-  return is_last && !x.is_complex() ? kernels_for(x) : nullptr;
+  return is_along_rows(x, axis) && !x.is_complex() ? kernels_for(x) : nullptr;
+}
+
+/// Such rows leave most of a vector idle, so it pays to turn them into columns and back.
+bool has_many_short_rows(const Tensor& x, int axis) {
+  constexpr std::int64_t longest = 20, fewest = 1024;
+  const std::int64_t length = x.shape(axis);
+  return is_along_rows(x, axis) && length > 0 && length <= longest && x.size() >= fewest * length;
 }
 
 Tensor hide_the_future(const Tensor& x, std::int64_t offset) {
@@ -27,6 +37,10 @@ Tensor hide_the_future(const Tensor& x, std::int64_t offset) {
 }
 
 Tensor softmax_values(std::string_view op, const Tensor& x, int axis, const engine::Softmax& kind) {
+  if (kind.causal_period == 0 && has_many_short_rows(x, axis)) {
+    const Tensor columns = copy(matrix_transpose(reshape(x, {-1, x.shape(axis)})));
+    return reshape(copy(matrix_transpose(softmax_values(op, columns, 0, kind))), x.shape());
+  }
   if (const engine::LayerKernels* kernels = kernels_along(x, axis)) {
     Tensor y = allocate_tensor(op, x.shape(), x.dtype(), x.device());
     kernels->softmax(*KernelInput(x), x.shape(axis), kind, view_of(y));

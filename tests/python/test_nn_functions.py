@@ -128,6 +128,13 @@ def test_attention_by_blocks_of_queries(keys):
     assert ag.gradcheck(function, *inputs, order=1)
 
 
+@pytest.mark.parametrize("shape", [(1500, 1), (30, 50, 7)])
+def test_softmax_of_many_short_rows(shape):
+    x = np.random.default_rng(0).standard_normal(shape)
+    assert_allclose(F.log_softmax(ag.asarray(x)), log_softmax(x, -1), 0, 1e-14, strict=True)
+    assert ag.gradcheck(F.softmax, ag.asarray(x), order=1)
+
+
 def test_long_rows_keep_their_accuracy():
     x = np.full(2_000_000, 0.1, "float32")
     x[0] = 1
