@@ -14,7 +14,7 @@ function(compile_together target group)
   endforeach()
 endfunction()
 
-foreach(folder IN ITEMS core engine autograd cpu/fft cuda cuda/families ops ops/linalg io nn)
+foreach(folder IN ITEMS core engine autograd cpu/fft cuda cuda/families ops ops/linalg ops/nufft io nn)
   string(MAKE_C_IDENTIFIER ${folder} group)
   compile_together(argand ${group} src/${folder}/*.cpp)
 endforeach()

@@ -7,6 +7,7 @@
 #include "core/tensor_impl.hpp"
 #include "engine/step.hpp"
 #include "ops/cast_range.hpp"
+#include "ops/host_numbers.hpp"
 #include "ops/signature.hpp"
 #include "ops/write.hpp"
 
@@ -64,6 +65,8 @@ void assign(const Tensor& target, const Operand& source) {
       source.tensor().shape(0) == 1) {
     return assign(target, select(source.tensor(), 0, 0));
   }
+  if (target.device() != Device::cpu && is_host_number(source))
+    return assign(target, to_device(source.tensor(), target.device()));
   require_assignable("assign", target, source);
   if (autograd::records({target, source}) && is_inexact(target.dtype())) {
     autograd::record_write("assign", target, source, [&] { overwrite(target, source); });

@@ -91,7 +91,7 @@ def test_nothing_reaches_the_host_silently():
         lambda a, b: a + b,
         lambda a, b: a.__iadd__(b),
         lambda a, b: a.__setitem__(..., b),
-        lambda a, b: ag.fuse(lambda: ag.add(b, b, out=a))(),
+        ag.fuse(lambda a, b: a.__imul__(b * b)),
         lambda a, b: a @ b.T,
         lambda a, b: ag.concat([a, b]),
         lambda a, b: ag.linalg.solve(a[:5], b[:5]),
@@ -102,6 +102,19 @@ def test_mixed_devices_are_refused(mix):
     for pair in [(here, there), (there, here)]:
         with pytest.raises(ValueError, match="to_device"):
             mix(*pair)
+
+
+def test_a_cpu_tensor_with_no_axes_goes_with_any_device():
+    x, gain = to_gpu(VALUES), ag.asarray(np.float32(2)).requires_grad_()
+    x += np.float32(1)
+    x[0] = np.complex64(3)
+    expected = VALUES + 1
+    expected[0] = 3
+    scaled = x * gain
+    assert_holds(scaled.detach(), 2 * expected)
+    scaled.backward(ag.ones_like(scaled))
+    assert gain.grad.device == "cpu"
+    assert gain.grad.item() == pytest.approx(expected.real.sum())
 
 
 def test_memory_is_counted_kept_and_returned():

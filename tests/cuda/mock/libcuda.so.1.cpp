@@ -137,6 +137,9 @@ const char* mock_take_log() {
   return taken.c_str();
 }
 
+/// The real NVRTC asks any driver that it finds for a cache, which this one lacks.
+int cuGetExportTable(const void**, const void*) { return invalid_value; }
+
 int cuInit(unsigned) { return architecture() == 0 ? no_device : success; }
 int cuDriverGetVersion(int* version) { return answer(version, 13000); }
 int cuGetErrorName(int status, const char** name) {
