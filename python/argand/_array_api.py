@@ -70,7 +70,7 @@ class __array_namespace_info__:  # noqa: N801
         return "cpu"
 
     def devices(self) -> tuple[str, ...]:
-        return (self.default_device(),)
+        return tuple(_core.devices())
 
     def default_dtypes(self, *, device: str | None = None) -> dict[str, DType]:
         examples = {"real floating": 0.0, "complex floating": 0j, "integral": 0, "indexing": 0}

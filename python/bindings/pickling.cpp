@@ -10,7 +10,7 @@
 #include "exchange.hpp"
 
 // A pickled tensor is its dtype's name, its shape, its row-major bytes, whether it requires a
-// gradient, and a subclass's attributes.
+// gradient, a subclass's attributes, and its device unless that is the CPU.
 
 namespace argand::python {
 namespace {
@@ -19,12 +19,15 @@ nb::object attributes_of(nb::handle self) { return nb::getattr(self, "__dict__",
 
 nb::tuple reduce(nb::pointer_and_handle<Tensor> self, int protocol) {
   const Tensor& x = *self.p;
-  const Tensor bytes = view(reshape(ascontiguousarray(x.detach()), {x.size()}), DType::uint8);
+  const Tensor values = to_device(x.detach(), Device::cpu);
+  const Tensor bytes = view(reshape(ascontiguousarray(values), {x.size()}), DType::uint8);
   const nb::object data = protocol >= 5 ? nb::module_::import_("pickle").attr("PickleBuffer")(bytes)
                                         : nb::bytes(engine::read(bytes).data(), bytes.size());
-  return nb::make_tuple(
-      nb::module_::import_("copyreg").attr("__newobj__"), nb::make_tuple(self.h.type()),
-      nb::make_tuple(name(x.dtype()), x.shape(), data, x.requires_grad(), attributes_of(self.h)));
+  nb::object state =
+      nb::make_tuple(name(x.dtype()), x.shape(), data, x.requires_grad(), attributes_of(self.h));
+  if (x.device() != Device::cpu) state = state + nb::make_tuple(name(x.device()));
+  return nb::make_tuple(nb::module_::import_("copyreg").attr("__newobj__"),
+                        nb::make_tuple(self.h.type()), state);
 }
 
 /// Fills in `self`, which has been allocated and no more.
@@ -38,7 +41,8 @@ void initialise(nb::handle self, const Tensor& values, bool requires_grad, nb::h
 void restore(nb::pointer_and_handle<Tensor> self, const nb::tuple& state) {
   DType dtype{};
   Shape shape;
-  if (state.size() != 5 || !load(state[0], true, dtype) || !load(state[1], true, shape)) {
+  if (state.size() < 5 || state.size() > 6 || !load(state[0], true, dtype) ||
+      !load(state[1], true, shape)) {
     fail("unpickle", "this is not the state of a tensor");
   }
   const nb::object data = state[2];
@@ -49,6 +53,7 @@ void restore(nb::pointer_and_handle<Tensor> self, const nb::tuple& state) {
   const bool is_aligned =
       reinterpret_cast<std::intptr_t>(engine::read(bytes).data()) % itemsize(real_type(dtype)) == 0;
   if (!is_aligned || nb::isinstance<nb::bytes>(data)) bytes = copy(bytes);
+  if (state.size() == 6) bytes = to_device(bytes, device_argument(state[5]));
   initialise(self.h, reshape(view(bytes, dtype), shape).detach(), nb::bool_(state[3]).is(Py_True),
              state[4]);
 }

@@ -163,7 +163,9 @@ Shape packed_shape(const Tensor& x, const Tensor& mask) {
 
 /// `x[mask]`, where it can be copied straight out, with no positions.
 std::optional<Tensor> read_masked(const Tensor& x, const Tensor& mask) {
-  if (!x.is_contiguous() || !mask.is_contiguous() || autograd::records({x})) return std::nullopt;
+  if (!x.is_contiguous() || !mask.is_contiguous() || mask.device() != x.device() ||
+      autograd::records({x}))
+    return std::nullopt;
   Tensor result = allocate_tensor("index", packed_shape(x, mask), x.dtype(), x.device());
   engine::backend<engine::Masker>("index", x.device())
       .pack(view_of(mask), engine::read(x), view_of(result));
@@ -173,7 +175,8 @@ std::optional<Tensor> read_masked(const Tensor& x, const Tensor& mask) {
 /// `x[mask] = values`, where they can be copied straight in. Returns whether it did so.
 bool write_masked(const Tensor& x, const Tensor& mask, const Operand& values) {
   const auto is_apart = [&](const Tensor& other) {
-    return other.is_contiguous() && !may_overlap(view_of(x), view_of(other));
+    return other.is_contiguous() && other.device() == x.device() &&
+           !may_overlap(view_of(x), view_of(other));
   };
   if (!x.is_contiguous() || !is_apart(mask) || autograd::records({x, values})) return false;
   const auto& masker = engine::backend<engine::Masker>("index", x.device());

@@ -3,6 +3,7 @@
 #include "argand/elementwise.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
+#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "engine/access.hpp"
@@ -18,6 +19,17 @@ Lookup saved_lookup(const engine::Selection& selection, const autograd::Backward
   lookup.selection.checks_first = false;
   const auto count = std::ranges::count(selection.follows, engine::Selection::indexed);
   for (int i = 0; i < count; ++i) lookup.positions.push_back(pass.saved(i));
+  return lookup;
+}
+
+bool has_positions_elsewhere(const Lookup& lookup, Device device) {
+  return std::ranges::any_of(lookup.positions,
+                             [&](const Tensor& x) { return x.device() != device; });
+}
+
+/// Positions are often lists or NumPy arrays, so they go to the tensor that they index.
+Lookup moved_to(Device device, Lookup lookup) {
+  for (Tensor& positions : lookup.positions) positions = to_device(positions, device);
   return lookup;
 }
 
@@ -79,6 +91,8 @@ Tensor as_positions(std::string_view op, const Tensor& indices) {
 }
 
 Tensor gather(const Lookup& lookup, const Tensor& table) {
+  if (has_positions_elsewhere(lookup, table.device()))
+    return gather(moved_to(table.device(), lookup), table);
   const engine::Selection& selection = lookup.selection;
   std::vector<View> several;
   if (lookup.positions.size() > 1) {
@@ -100,6 +114,8 @@ Tensor gather(const Lookup& lookup, const Tensor& table) {
 }
 
 void scatter(const Lookup& lookup, const Tensor& table, const Operand& values, Write write) {
+  if (has_positions_elsewhere(lookup, table.device()))
+    return scatter(moved_to(table.device(), lookup), table, values, write);
   const std::string_view op = lookup.selection.op;
   const Shape& shape = lookup.selection.shape;
   const DType dtype = table.dtype();
@@ -119,6 +135,7 @@ void scatter(const Lookup& lookup, const Tensor& table, const Operand& values, W
     fail<TypeError>(op, common_type({values}), " values cannot be added to a tensor of ", dtype);
   }
   Tensor source = to_tensor(values, dtype, table.device());
+  require_same_device(op, table.device(), source.device());
   while (source.ndim() > shape.size() && source.shape(0) == 1) source = select(source, 0, 0);
   if (!broadcasts_to(source.shape(), shape)) {
     fail(op, "values of shape ", source.shape(), " do not broadcast to the selection's shape ",

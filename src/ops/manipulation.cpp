@@ -35,7 +35,7 @@ bool join_rows(std::string_view op, const std::vector<Tensor>& pieces, int axis,
       if (!strides || (columns > 1 && strides->back() != 1)) return false;
       step = (*strides)[0];
     }
-    blocks.push_back({engine::read(piece).data(), columns * size, step * size});
+    blocks.push_back({engine::read(piece).data(out.device()), columns * size, step * size});
   }
   engine::backend<engine::Joiner>(op, out.device()).join(blocks, rows, out);
   return true;

@@ -3,6 +3,7 @@
 #include "argand/elementwise.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
+#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "ops/composite.hpp"
@@ -69,7 +70,7 @@ Tensor checked_convolution(std::string_view op, const Tensor& a, const Tensor& b
                            const ConvolveOptions& options) {
   if (a.ndim() != b.ndim())
     fail(op, "shapes ", a.shape(), " and ", b.shape(), " differ in their number of axes");
-  if (a.device() != b.device()) fail(op, "the operands are on different devices");
+  require_same_device(op, a.device(), b.device());
   const Extent extent = extent_of(op, a.shape(), b.shape(), options);
   const DType common = common_type({a, b});
   const DType dtype = options.method == Method::fft ? floating_type(common) : common;

@@ -7,6 +7,7 @@
 #include "argand/reduce.hpp"
 #include "argand/signal.hpp"
 #include "autograd/record.hpp"
+#include "core/device.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "engine/access.hpp"
@@ -96,8 +97,7 @@ struct Frames {
       fail(op, "the window has shape ", options.window->shape(), ", but win_length is ", width);
     const DType part = real_type(compute_type(floating_type(x.dtype())));
     const Tensor given = options.window ? *options.window : ones({width}, part, x.device());
-    if (given.device() != x.device())
-      fail(op, "the signal and the window are on different devices");
+    require_same_device(op, x.device(), given.device());
     window = excerpt(to_dtype(given, given.is_complex() ? complex_type(part) : part), 0,
                      -((n_fft - width) / 2), n_fft);
   }
