@@ -5,6 +5,7 @@
 #include "argand/backend.hpp"
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
+#include "engine/observer.hpp"
 #include "engine/queue.hpp"
 
 namespace argand {
@@ -19,6 +20,7 @@ const View& read(const Tensor& tensor) {
 const View& write(std::string_view op, const Tensor& tensor) {
   require_writable(op, tensor);
   const View& view = view_of(tensor);
+  AccessObserver::report(*view.storage, true);
   settle(*view.storage, true);
   view.storage->count_write();
   return view;

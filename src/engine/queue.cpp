@@ -14,6 +14,7 @@
 #include "core/host_lock.hpp"
 #include "engine/backend.hpp"
 #include "engine/fft.hpp"
+#include "engine/observer.hpp"
 #include "engine/program_builder.hpp"
 #include "engine/schedule.hpp"
 
@@ -32,6 +33,11 @@ void for_each_input(const Step& step, Function function) {
   for (int i = 0; i < step.arity; ++i) {
     if (step.inputs[i].storage != nullptr) function(*step.inputs[i].storage);
   }
+}
+
+void report_accesses(const Step& step) {
+  for_each_input(step, [](Storage& input) { AccessObserver::report(input, false); });
+  AccessObserver::report(*step.output.storage, true);
 }
 
 void require_values(const Storage& storage) {
@@ -229,6 +235,7 @@ void enqueue(const Step& step) {
 }  // namespace
 
 void submit(const Step& step) {
+  report_accesses(step);
   if (step.overwrites()) step.output.storage->count_write();
   if (fuse_depth > 0 && is_worth_queueing(step)) {
     enqueue(step);
@@ -248,6 +255,7 @@ bool queue_transform(const FftProblem& problem, const View& input, const View& o
   step.fft = std::make_shared<FftProblem>(std::move(squeezed));
   step.add_input(input);
   step.set_output(output, true);
+  report_accesses(step);
   enqueue(step);
   return true;
 }
@@ -268,6 +276,7 @@ void inspect_queue(FunctionRef<void(std::span<const Step>)> function) {
 }
 
 void settle(Storage& storage, bool reads_too) {
+  AccessObserver::report(storage, false);
   const auto is_queued = [&] {
     return storage.queued_writes > 0 || (reads_too && storage.queued_reads > 0);
   };

@@ -86,6 +86,8 @@ def test_quantize_refuses_a_gradient_only_when_one_comes_back():
     assert values.tolist() == [1] * 32
     with pytest.raises(RuntimeError, match="quantize: it has no derivative"):
         ag.sum(values * w).backward()
+    with pytest.raises(RuntimeError, match="quantize: it has no derivative"):
+        ag.sum(ag.matmul(w.detach(), ag.quantize(w[:, None], "mxfp8"))).backward()
     ag.sum(ag.dequantize(ag.quantize(w.detach(), "mxfp8")) * w).backward()
 
 
