@@ -6,6 +6,7 @@
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/fuse.hpp"
+#include "argand/reduce.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
@@ -49,7 +50,11 @@ void submit(Op op, Operands operands, const Signature& signature, const View& ou
 
 /// Powers that are quicker, and no less accurate, as other ops.
 std::optional<Tensor> simple_power(const Operand& base, const Operand& exponent, DType dtype) {
-  if (exponent.is_tensor()) return std::nullopt;
+  if (exponent.is_tensor()) {
+    if (is_integer(dtype) && any(less(exponent, 0)).item<bool>())
+      fail("pow", "an integer to a negative power is not an integer; convert it to a float");
+    return std::nullopt;
+  }
   const Scalar& n = exponent.scalar();
   if (is_integer(dtype) && n.to<double>() < 0) {
     fail("pow", "an integer to the negative power ", n,

@@ -10,12 +10,6 @@ from test_accuracy import run
 DTYPES = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 
 
-def power(base, exponent):
-    if exponent >= 0:
-        return pow(base, exponent, 2**64)
-    return base ** (exponent % 2) if abs(base) == 1 else 0
-
-
 UNARY = {
     "negative": operator.neg,
     "abs": abs,
@@ -44,7 +38,7 @@ BINARY = {
     "subtract": operator.sub,
     "multiply": operator.mul,
     "multiply_conj": operator.mul,
-    "pow": power,
+    "pow": lambda base, exponent: pow(base, exponent, 2**64),
     "floor_divide": lambda a, b: a // b if b else 0,
     "remainder": lambda a, b: a % b if b else 0,
     "bitwise_left_shift": lambda x, n: x << n if 0 <= n < 64 else 0,
@@ -90,8 +84,9 @@ def test_integer_ops_wrap_and_never_trap(dtype):
         np.testing.assert_array_equal(run(name, x), expected, name, strict=True)
     a, b = np.repeat(x, len(x)), np.tile(x, len(x))
     for name, oracle in BINARY.items():
-        expected = wrapped([oracle(*pair) for pair in zip(a.tolist(), b.tolist())], dtype)
-        np.testing.assert_array_equal(run(name, a, b), expected, name, strict=True)
+        c = np.maximum(b, 0) if name == "pow" else b  # A negative power is an error.
+        expected = wrapped([oracle(*pair) for pair in zip(a.tolist(), c.tolist())], dtype)
+        np.testing.assert_array_equal(run(name, a, c), expected, name, strict=True)
     np.testing.assert_array_equal(run("where", a < b, a, b), np.minimum(a, b), strict=True)
 
 

@@ -224,3 +224,10 @@ def test_integers_past_64_bits_convert_to_floats():
     for values in ([2**70, None], [2**70, "1"], [2**70, 1j], [2**2000]):
         with pytest.raises((TypeError, OverflowError)):
             ag.asarray(values, dtype=ag.float64)
+
+
+def test_an_integer_to_a_negative_tensor_power_is_an_error():
+    for base in (2, ag.asarray([2, 3])):
+        with pytest.raises(ValueError, match="negative power"):
+            base ** ag.asarray([1, -1], ag.int8)
+    assert (2.0 ** ag.asarray([1, -1])).tolist() == [2, 0.5]
