@@ -22,14 +22,14 @@ def steering(length, microphones, degrees):
 
 
 def hear(sound, microphones, degrees):
-    """The microphones cut off below 400 Hz, where so short a line could tell no directions apart."""
+    """The microphones cut off below 400 Hz, where so short a line cannot tell directions."""
     passed = ag.fft.rfft(sound) * (ag.fft.rfftfreq(sound.size, 1 / RATE) > 400)
     delayed = passed * steering(sound.size, microphones, degrees).T
     return ag.fft.irfft(delayed, sound.size)
 
 
 def mvdr(spectra, direction):
-    """The weights R^-1 d / (d^H R^-1 d), for spectra of shape (microphones, frequencies, frames)."""
+    """The weights R^-1 d / (d^H R^-1 d), for spectra shaped (microphones, frequencies, frames)."""
     snapshots = spectra.swapaxes(0, 1)
     covariance = snapshots @ snapshots.mH
     # A little loading keeps the chirp, which the covariance also holds, from cancelling itself.

@@ -21,6 +21,11 @@ Tensor logspace(const Operand& start, const Operand& stop, std::int64_t count, b
                 const Operand& base = 10.0, std::optional<DType> dtype = {},
                 Device device = Device::cpu);
 
+/// Values with a constant ratio, along a new first axis. Complex ends are joined by a spiral.
+Tensor geomspace(const Operand& start, const Operand& stop, std::int64_t count,
+                 bool endpoint = true, std::optional<DType> dtype = {},
+                 Device device = Device::cpu);
+
 /// With `xy`, the first two vectors run along the second and the first axis.
 enum class GridIndexing : std::uint8_t { xy, ij };
 
@@ -37,5 +42,18 @@ Tensor diag(const Tensor& x, std::int64_t k = 0);
 Tensor tril(const Tensor& x, std::int64_t k = 0);
 /// A copy of each matrix with zeros below diagonal `k`.
 Tensor triu(const Tensor& x, std::int64_t k = 0);
+
+/// True on and below diagonal `k`.
+Tensor tri(std::int64_t rows, std::int64_t columns, std::int64_t k = 0,
+           Device device = Device::cpu);
+
+/// The coordinates along each axis of positions in row-major order.
+std::vector<Tensor> unravel_index(const Tensor& flat, const Shape& shape);
+
+enum class OutOfRange : std::uint8_t { raise, wrap, clip };
+
+/// The inverse of `unravel_index`. The coordinates broadcast.
+Tensor ravel_multi_index(const std::vector<Tensor>& coordinates, const Shape& shape,
+                         OutOfRange mode = OutOfRange::raise);
 
 }  // namespace argand

@@ -42,10 +42,14 @@ enum class PadMode : std::uint8_t {
   minimum,
   mean,
   median,
+  reflect_odd,    ///< `2a-c 2a-b a b c`
+  symmetric_odd,  ///< `2a-b a a b c`
 };
 
-/// Extends each axis at both ends. `values` is a number, or broadcasts to a pair for each axis.
+/// Extends each axis at both ends. `values` is a number, or broadcasts to a pair for each axis. So
+/// do `stat_lengths`, the numbers of values at each end that a statistic is taken of: by default
+/// all.
 Tensor pad(const Tensor& x, const Dims& before, const Dims& after, PadMode mode = PadMode::constant,
-           const Operand& values = 0);
+           const Operand& values = 0, const std::optional<Tensor>& stat_lengths = {});
 
 }  // namespace argand

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "argand/tensor.hpp"
 
@@ -11,6 +13,11 @@ namespace argand {
 Tensor sort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
 /// The int64 positions that `sort` takes its values from.
 Tensor argsort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
+
+/// The positions that sort the last key, with ties going to the keys before it in turn.
+Tensor lexsort(const std::vector<Tensor>& keys, std::int64_t axis = -1);
+/// A complex copy, sorted along the last axis by real and then imaginary part.
+Tensor sort_complex(const Tensor& x);
 
 /// A tensor's distinct values. Members that were not asked for are undefined.
 struct Unique {
@@ -26,6 +33,8 @@ struct UniqueOptions {
   bool counts = false;
   /// Count all NaNs as one value. Otherwise each is distinct.
   bool equal_nan = false;
+  /// Compare whole slices along this axis, in dictionary order.
+  std::optional<std::int64_t> axis = {};
 };
 
 Unique unique(const Tensor& x, const UniqueOptions& options = {});

@@ -20,3 +20,7 @@ from argand import signal as signal
 from argand._signal_names import *  # noqa: F403
 from argand import _pickling  # noqa: F401
 from argand._show import show as show
+from argand._numpy_analysis import *  # noqa: F403
+from argand._numpy_editing import *  # noqa: F403
+from argand._numpy_indices import *  # noqa: F403
+from argand._numpy_types import *  # noqa: F403

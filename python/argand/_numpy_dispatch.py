@@ -1,8 +1,8 @@
 """What NumPy's own functions and operators do with a tensor.
 
 Its functions see the tensor as an array, and give arrays. `array * tensor` is a tensor, so that
-gradients flow, and `array *= tensor` writes to the array. An array cannot carry a gradient, so for a
-tensor that has one, a ufunc runs as Argand's function of its name and the rest is an error.
+gradients flow, and `array *= tensor` writes to the array. An array cannot carry a gradient, so for
+a tensor that has one, a ufunc runs as Argand's function of its name and the rest is an error.
 """
 
 from collections.abc import Callable, Iterator

@@ -245,9 +245,10 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
     *,
     equal_nan: bool = True,
 ) -> Any:
     """The distinct values, or a tuple of them and the parts of `unique_all` that are asked for."""
-    parts = ag._unique(x, return_index, return_inverse, return_counts, equal_nan)
+    parts = ag._unique(x, return_index, return_inverse, return_counts, equal_nan, axis)
     return parts if len(parts) > 1 else parts[0]

@@ -1,6 +1,9 @@
 #include "argand/manipulation.hpp"
 
+#include <cmath>
+
 #include "argand/cast.hpp"
+#include "argand/elementwise.hpp"
 #include "argand/grids.hpp"
 #include "argand/views.hpp"
 #include "arguments.hpp"
@@ -27,10 +30,16 @@ Shape broadcast_all(const nb::args& items) {
 }
 
 Tensor pad_by_pairs(const Tensor& x, const Tensor& widths, std::string_view mode_name,
-                    Operand constant_values, Operand end_values) {
-  const auto mode = option_from<PadMode>("pad", mode_name,
-                                         {"constant", "edge", "reflect", "symmetric", "wrap",
-                                          "linear_ramp", "maximum", "minimum", "mean", "median"});
+                    Operand constant_values, Operand end_values,
+                    const std::optional<Tensor>& stat_length, std::string_view reflect_type) {
+  auto mode = option_from<PadMode>("pad", mode_name,
+                                   {"constant", "edge", "reflect", "symmetric", "wrap",
+                                    "linear_ramp", "maximum", "minimum", "mean", "median"});
+  if (option_from<bool>("pad", reflect_type, {"even", "odd"})) {
+    if (mode != PadMode::reflect && mode != PadMode::symmetric)
+      fail("pad", "mode '", mode_name, "' has no reflect_type");
+    mode = mode == PadMode::reflect ? PadMode::reflect_odd : PadMode::symmetric_odd;
+  }
   if (!is_integer(widths.dtype()))
     fail<TypeError>("pad", "widths must be integers, not ", widths.dtype());
   const Tensor pairs = broadcast_to(widths, {x.ndim(), 2});
@@ -40,12 +49,25 @@ Tensor pad_by_pairs(const Tensor& x, const Tensor& widths, std::string_view mode
     before.push_back(index(pairs, {axis, 0}).item<std::int64_t>());
     after.push_back(index(pairs, {axis, 1}).item<std::int64_t>());
   }
-  return pad(x, before, after, mode, mode == PadMode::constant ? constant_values : end_values);
+  return pad(x, before, after, mode, mode == PadMode::constant ? constant_values : end_values,
+             stat_length);
 }
 
 TensorTuple grid_of(const nb::args& arrays, std::string_view indexing, bool sparse) {
   return tuple_of(meshgrid(tensors_from(arrays),
                            option_from<GridIndexing>("meshgrid", indexing, {"xy", "ij"}), sparse));
+}
+
+/// `linspace` when it is given NumPy's `retstep`.
+nb::object spaced_with_step(Operand start, Operand stop, std::int64_t count, bool endpoint,
+                            bool retstep, std::optional<DType> dtype,
+                            std::optional<Device> device) {
+  const Tensor values =
+      linspace_between(start, stop, count, endpoint, dtype, device.value_or(Device::cpu));
+  if (!retstep) return nb::cast(values);
+  const std::int64_t steps = endpoint ? count - 1 : count;
+  return nb::make_tuple(values, subtract(stop, multiply(start, 1.0)) /
+                                    (steps > 0 ? static_cast<double>(steps) : NAN));
 }
 
 }  // namespace
@@ -68,7 +90,8 @@ ARGAND_BINDINGS(module, tensor) {
       .def("roll", &roll, "x"_a, "shift"_a, "axis"_a = nb::none(),
            "Shifts elements, wrapping around. With no axis, they shift in row-major order.")
       .def("pad", pad_by_pairs, "x"_a, "pad_width"_a, "mode"_a = "constant", nb::kw_only(),
-           "constant_values"_a = 0, "end_values"_a = 0,
+           "constant_values"_a = 0, "end_values"_a = 0, "stat_length"_a = nb::none(),
+           "reflect_type"_a = "even",
            "Extends each axis at both ends. Widths and values broadcast to a pair for each axis.")
       .def("broadcast_shapes", broadcast_all, "The shape that the given ones broadcast to.")
       .def(
@@ -77,6 +100,29 @@ ARGAND_BINDINGS(module, tensor) {
           "Views of one shape.")
       .def("meshgrid", grid_of, "arrays"_a, "indexing"_a = "xy", "sparse"_a = false,
            "The coordinates of each point of a grid. With 'xy', the first two axes are swapped.")
+      .def("linspace", spaced_with_step, "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true,
+           "retstep"_a = false, nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(),
+           "With `retstep`, the values and their spacing.")
+      .def(
+          "geomspace",
+          [](Operand start, Operand stop, std::int64_t count, bool endpoint,
+             std::optional<DType> dtype, std::optional<Device> device) {
+            return geomspace(start, stop, count, endpoint, dtype, device.value_or(Device::cpu));
+          },
+          "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, "dtype"_a = nb::none(),
+          nb::kw_only(), "device"_a = nb::none(),
+          "Values with a constant ratio. Complex ends are joined by a spiral.")
+      .def("_tri", &tri)
+      .def("_unravel_index",
+           [](const Tensor& flat, const Shape& shape) {
+             return tuple_of(unravel_index(flat, shape));
+           })
+      .def("_ravel_multi_index",
+           [](const Sequence& coordinates, const Shape& shape, std::string_view mode) {
+             return ravel_multi_index(
+                 tensors_from(coordinates), shape,
+                 option_from<OutOfRange>("ravel_multi_index", mode, {"raise", "wrap", "clip"}));
+           })
       .def("diag", &diag, "x"_a, "k"_a = 0,
            "The matrix with a vector on diagonal k, or that diagonal of a matrix.")
       .def("tril", &tril, "x"_a, "k"_a = 0, "A copy of each matrix with zeros above diagonal k.")

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "argand/nan_reductions.hpp"
 #include "argand/scans.hpp"
 #include "argand/statistics.hpp"
 #include "arguments.hpp"
@@ -30,7 +31,21 @@ ARGAND_BINDINGS(module, tensor) {
   };
   bind_spread("var", spread<var>, "The mean squared distance from the mean. It is real.");
   bind_spread("std", spread<argand::std>, "The square root of `var`.");
-  module
+  constexpr const char* skips_nan = "The function named after 'nan', leaving NaNs out.";
+  for (const auto& [name, function] :
+       {std::pair("nanvar", &spread<nanvar>), {"nanstd", &spread<nanstd>}})
+    module.def(name, function, "x"_a, axis, nb::kw_only(), "correction"_a = 0.0, "ddof"_a = 0.0,
+               keepdims, skips_nan);
+  for (const auto& [name, function] : {std::pair("nansum", &nansum),
+                                       {"nanprod", &nanprod},
+                                       {"nanmean", &nanmean},
+                                       {"nanmax", &nanmax},
+                                       {"nanmin", &nanmin},
+                                       {"nanmedian", &nanmedian}}) {
+    module.def(name, function, "x"_a, axis, nb::kw_only(), keepdims, skips_nan);
+  }
+  module.def("nancumsum", &nancumsum, "x"_a, axis, dtype, skips_nan)
+      .def("nancumprod", &nancumprod, "x"_a, axis, dtype, skips_nan)
       .def("median", &median, "x"_a, axis, nb::kw_only(), keepdims,
            "The middle value, or NaN if any is.")
       .def("logsumexp", &logsumexp, "x"_a, axis, nb::kw_only(), keepdims,
@@ -65,6 +80,17 @@ ARGAND_BINDINGS(module, tensor) {
            "Whether `isclose` holds everywhere.")
       .def("nan_to_num", &nan_to_num, "x"_a, nb::kw_only(), "nan"_a = 0.0, "posinf"_a = nb::none(),
            "neginf"_a = nb::none(), "Replaces NaN and the infinities in each part.")
+      .def("real_if_close", &real_if_close, "a"_a, "tol"_a = 100.0,
+           "The real part if no imaginary part reaches `tol` epsilons, and otherwise `a`.")
+      .def("fmax", &argand::fmax, "x1"_a, "x2"_a,
+           "The greater operand, or the one that is not NaN.")
+      .def("fmin", &argand::fmin, "x1"_a, "x2"_a, "The lesser operand, or the one that is not NaN.")
+      .def("fmod", &argand::fmod, "x1"_a, "x2"_a, "The remainder that has the sign of x1.")
+      .def("heaviside", &heaviside, "x1"_a, "x2"_a,
+           "0 where x1 is negative, x2 where it is 0, and 1 elsewhere.")
+      .def("cbrt", &argand::cbrt, "x"_a, "The real cube root.")
+      .def("_packbits", &packbits)
+      .def("_unpackbits", &unpackbits)
       .def("vdot", &vdot, "a"_a, "b"_a, "sum(conj(a) * b), with both flattened.")
       .def("outer", &outer, "a"_a, "b"_a, "The matrix of a[i] * b[j], with both flattened.")
       .def("kron", &kron, "a"_a, "b"_a, "The Kronecker product.");

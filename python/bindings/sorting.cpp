@@ -2,6 +2,7 @@
 
 #include "argand/cast.hpp"
 #include "argand/manipulation.hpp"
+#include "argand/nan_reductions.hpp"
 #include "argand/searching.hpp"
 #include "arguments.hpp"
 
@@ -28,8 +29,9 @@ Tensor search(const Tensor& sorted, Operand values, std::string_view side,
                       sorter);
 }
 
-TensorTuple unique_parts(const Tensor& x, bool indices, bool inverse, bool counts, bool equal_nan) {
-  const Unique found = unique(x, {indices, inverse, counts, equal_nan});
+TensorTuple unique_parts(const Tensor& x, bool indices, bool inverse, bool counts, bool equal_nan,
+                         std::optional<std::int64_t> axis) {
+  const Unique found = unique(x, {indices, inverse, counts, equal_nan, axis});
   std::vector<Tensor> parts{found.values, found.indices, found.inverse_indices, found.counts};
   std::erase_if(parts, [](const Tensor& part) { return !part.defined(); });
   return tuple_of(parts);
@@ -62,6 +64,10 @@ ARGAND_BINDINGS(module, tensor) {
            "sorter"_a = nb::none(),
            "Where each value would be inserted to keep a vector ascending.");
   module
+      .def("nanargmax", &nanargmax, "x"_a, no_axis, nb::kw_only(), keepdims,
+           "`argmax`, leaving NaNs out.")
+      .def("nanargmin", &nanargmin, "x"_a, no_axis, nb::kw_only(), keepdims,
+           "`argmin`, leaving NaNs out.")
       .def("count_nonzero", &count_nonzero, "x"_a, no_axis, nb::kw_only(), keepdims,
            "How many values are non-zero.")
       .def("isin", &isin, "x1"_a, "x2"_a, nb::kw_only(), "invert"_a = false,
@@ -69,7 +75,14 @@ ARGAND_BINDINGS(module, tensor) {
       .def("unique_values", &unique_values, "x"_a,
            "The distinct values, ascending. Each NaN is distinct.")
       .def("_unique", unique_parts, "x"_a, "indices"_a = false, "inverse"_a = false,
-           "counts"_a = false, "equal_nan"_a = false);
+           "counts"_a = false, "equal_nan"_a = false, no_axis)
+      .def(
+          "lexsort",
+          [](const Sequence& keys, std::int64_t axis) { return lexsort(tensors_from(keys), axis); },
+          "keys"_a, "axis"_a = -1,
+          "The positions that sort the last key, with ties going to the keys before it in turn.")
+      .def("sort_complex", &sort_complex, "a"_a,
+           "A complex copy, sorted by real and then imaginary part.");
 }
 
 }  // namespace argand::python

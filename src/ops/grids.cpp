@@ -5,24 +5,29 @@
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
 #include "argand/numeric.hpp"
+#include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
+#include "core/layout.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
 namespace {
 
+Tensor band(std::int64_t rows, std::int64_t columns, std::int64_t k, bool upper, Device device) {
+  const std::int64_t first = std::clamp(k, -rows, columns);
+  const DType narrowest = rows + columns < INT32_MAX ? DType::int32 : DType::int64;
+  const Tensor edge = reshape(arange(first, first + rows, 1, narrowest, device), {rows, 1});
+  const Tensor column = arange(0, columns, 1, narrowest, device);
+  return upper ? column >= edge : column <= edge;
+}
+
 Tensor triangle(std::string_view op, const Tensor& x, std::int64_t k, bool upper) {
   if (x.ndim() < 2) fail(op, "it takes matrices, not shape ", x.shape());
   if (x.size() == 0) return copy(x);
-  const std::int64_t rows = x.shape(-2);
-  const std::int64_t columns = x.shape(-1);
-  const std::int64_t first = std::clamp(k, -rows, columns);
-  const DType narrowest = rows + columns < INT32_MAX ? DType::int32 : DType::int64;
-  const Tensor edge = reshape(arange(first, first + rows, 1, narrowest, x.device()), {rows, 1});
-  const Tensor column = arange(0, columns, 1, narrowest, x.device());
-  return fuse([&] { return where(upper ? column >= edge : column <= edge, x, false); });
+  return fuse(
+      [&] { return where(band(x.shape(-2), x.shape(-1), k, upper, x.device()), x, false); });
 }
 
 }  // namespace
@@ -53,6 +58,25 @@ Tensor logspace(const Operand& start, const Operand& stop, std::int64_t count, b
     const Tensor powers = pow(base, linspace_between(start, stop, count, endpoint, {}, device));
     return to_dtype(powers, dtype.value_or(powers.dtype()));
   });
+}
+
+Tensor geomspace(const Operand& start, const Operand& stop, std::int64_t count, bool endpoint,
+                 std::optional<DType> dtype, Device device) {
+  const DType common = floating_type(common_type({start, stop}));
+  const DType wide = promote_types(promote_types(common, dtype.value_or(common)), DType::float64);
+  const Tensor first = to_tensor(start, wide, device);
+  const Tensor last = to_tensor(stop, wide, device);
+  if (any((first == 0) | (last == 0)).item<bool>()) fail("geomspace", "an end must not be 0");
+  // Turned so that the sequence starts on the positive axis, which picks the spiral as NumPy does.
+  const Tensor direction = sign(first);
+  const Tensor turned = last / direction;
+  if (!turned.is_complex() && any(turned < 0).item<bool>())
+    fail("geomspace", "real ends must have one sign; ask for a complex dtype");
+  const Tensor values =
+      logspace(log10(abs(first)), log10(turned), count, endpoint, 10.0, {}, device) * direction;
+  if (endpoint) assign(slice(values, 0, {-1}), last);
+  assign(slice(values, 0, {0, 1}), first);
+  return to_dtype(values, dtype.value_or(common));
 }
 
 std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, GridIndexing indexing,
@@ -91,5 +115,10 @@ Tensor diag(const Tensor& x, std::int64_t k) {
 
 Tensor tril(const Tensor& x, std::int64_t k) { return triangle("tril", x, k, false); }
 Tensor triu(const Tensor& x, std::int64_t k) { return triangle("triu", x, k, true); }
+
+Tensor tri(std::int64_t rows, std::int64_t columns, std::int64_t k, Device device) {
+  checked_nbytes("tri", {rows, columns}, DType::bool_);
+  return band(rows, columns, k, false, device);
+}
 
 }  // namespace argand

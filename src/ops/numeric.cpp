@@ -10,6 +10,7 @@
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
+#include "core/layout.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
@@ -119,6 +120,81 @@ Tensor kron(const Tensor& a, const Tensor& b) {
     }
   }
   return reshape(reshape(a, blocks) * reshape(b, within), shape);
+}
+
+Tensor real_if_close(const Tensor& x, double tol) {
+  if (!x.is_complex()) return x;
+  const double limit = tol > 1 ? tol * float_format(x.dtype()).eps : tol;
+  return fuse([&] { return all(abs(imag(x)) < limit); }).item<bool>() ? real(x) : x;
+}
+
+Tensor fmax(const Operand& x1, const Operand& x2) {
+  return fuse([&] { return where(greater_equal(x1, x2) | isnan(x2), x1, x2); });
+}
+
+Tensor fmin(const Operand& x1, const Operand& x2) {
+  return fuse([&] { return where(less_equal(x1, x2) | isnan(x2), x1, x2); });
+}
+
+Tensor fmod(const Operand& x1, const Operand& x2) {
+  const DType dtype = common_type({x1, x2});
+  return fuse([&] {
+    if (!is_inexact(dtype)) {
+      const Tensor floored = remainder(x1, x2);
+      return where((floored != 0) & (less(x1, 0) != less(x2, 0)), subtract(floored, x2), floored);
+    }
+    // With one sign the remainder is exact.
+    const Tensor a =
+        x1.is_tensor() ? x1.tensor()
+                       : to_tensor(x1, dtype, x2.is_tensor() ? x2.tensor().device() : Device::cpu);
+    return to_dtype(remainder(a, where(signbit(a) == less(x2, 0), x2,
+                                       negative(to_tensor(x2, dtype, a.device())))),
+                    dtype);
+  });
+}
+
+Tensor heaviside(const Operand& x, const Operand& at_zero) {
+  const DType dtype = floating_type(common_type({x, at_zero}));
+  return fuse([&] { return to_dtype(where(equal(x, 0), at_zero, maximum(sign(x), 0)), dtype); });
+}
+
+Tensor cbrt(const Tensor& x) {
+  if (x.is_complex())
+    fail<TypeError>("cbrt", "it takes real values; for a principal root, write x ** (1 / 3)");
+  return fuse([&] {
+    const Tensor wide = widened(x);
+    const Tensor root = copysign(pow(abs(wide), 1.0 / 3), wide);
+    // A third is not a float, so one step of Newton's method restores the last digits.
+    const Tensor rough = root.detach();
+    const Tensor step = (wide.detach() / square(rough) - rough) / 3;
+    return to_dtype(root + where(isfinite(step), step, -0.0), floating_type(x.dtype()));
+  });
+}
+
+Tensor packbits(const Tensor& bits, bool little) {
+  if (is_inexact(bits.dtype()))
+    fail<TypeError>("packbits", "it takes integers, not ", bits.dtype());
+  Dims after = Dims::filled(bits.ndim(), 0);
+  after[normalize_axis("packbits", -1, bits.ndim())] = -bits.shape(-1) & 7;
+  const Tensor flags = pad(bits != 0, Dims::filled(bits.ndim(), 0), after);
+  // Of the product's 64 terms, the top byte gets one for each flag, and no two ever meet.
+  const std::uint64_t gather = little ? 0x0102040810204080 : 0x8040201008040201;
+  return fuse([&] {
+    return to_dtype(bitwise_right_shift(view(flags, DType::uint64) * gather, 56), DType::uint8);
+  });
+}
+
+Tensor unpackbits(const Tensor& bytes, bool little) {
+  if (bytes.dtype() != DType::uint8)
+    fail<TypeError>("unpackbits", "it takes uint8, not ", bytes.dtype());
+  normalize_axis("unpackbits", -1, bytes.ndim());
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  const std::uint64_t own_bit = little ? 0x8040201008040201 : 0x0102040810204080;
+  const Tensor words = fuse([&] {
+    const Tensor picked = (to_dtype(bytes, DType::uint64) * each_byte) & own_bit;
+    return ascontiguousarray(bitwise_right_shift(picked + 127 * each_byte, 7) & each_byte);
+  });
+  return view(words, DType::uint8);
 }
 
 }  // namespace argand

@@ -17,6 +17,23 @@ Tensor source_positions(PadMode mode, const Tensor& positions, std::int64_t leng
   return minimum(folded, mirror - folded);
 }
 
+/// Each reflection is about an end's value too, so each round trip adds twice the rise of the axis.
+Tensor odd_reflection(bool repeats_ends, const Tensor& core, int axis, const Tensor& positions) {
+  const std::int64_t length = core.shape(axis);
+  const std::int64_t period = std::max<std::int64_t>(2 * length - (repeats_ends ? 0 : 2), 1);
+  const Tensor x = is_inexact(core.dtype()) ? widened(core) : core;
+  Shape shape = Shape::filled(core.ndim() - axis, 1);
+  shape[0] = positions.size();
+  const Tensor trips = floor_divide(reshape(positions, shape), period);
+  const Tensor is_mirrored = reshape(positions, shape) % period >= length;
+  const Tensor copies = take(
+      x, source_positions(repeats_ends ? PadMode::symmetric : PadMode::reflect, positions, length),
+      axis);
+  return to_dtype(2 * (trips + is_mirrored), real_type(x.dtype())) * slice(x, axis, {-1}) -
+         to_dtype(2 * trips, real_type(x.dtype())) * slice(x, axis, {0, 1}) +
+         where(is_mirrored, -copies, copies);
+}
+
 /// The values for a margin of `width` before `core` along an axis, or else after it.
 Tensor margin(PadMode mode, const Tensor& core, int axis, std::int64_t width, bool is_before,
               const Tensor& value) {
@@ -48,6 +65,8 @@ Tensor margin(PadMode mode, const Tensor& core, int axis, std::int64_t width, bo
     default: {
       const std::int64_t first = is_before ? -width : length;
       const Tensor outside = arange(first, first + width, 1, {}, core.device());
+      if (mode >= PadMode::reflect_odd)
+        return odd_reflection(mode == PadMode::symmetric_odd, core, axis, outside);
       return take(core, source_positions(mode, outside, length), axis);
     }
   }
@@ -56,10 +75,14 @@ Tensor margin(PadMode mode, const Tensor& core, int axis, std::int64_t width, bo
 }  // namespace
 
 Tensor pad(const Tensor& x, const Dims& before, const Dims& after, PadMode mode,
-           const Operand& values) {
+           const Operand& values, const std::optional<Tensor>& stat_lengths) {
   if (before.size() != x.ndim() || after.size() != x.ndim()) {
     fail("pad", "widths ", before, " and ", after, " do not match shape ", x.shape());
   }
+  const bool takes_statistic = mode >= PadMode::maximum && mode <= PadMode::median;
+  if (stat_lengths && (!takes_statistic || !is_integer(stat_lengths->dtype()) ||
+                       any(*stat_lengths < 1).item<bool>()))
+    fail("pad", "stat_length must be positive integers, for a mode that takes a statistic");
   Shape shape = x.shape();
   std::vector<Index> inside;
   for (int axis = 0; axis < x.ndim(); ++axis) {
@@ -86,7 +109,14 @@ Tensor pad(const Tensor& x, const Dims& before, const Dims& after, PadMode mode,
       if (width == 0) continue;
       inside[axis] = is_before ? Slice{0, width} : Slice{-width};
       const Tensor value = index(pairs, {axis, is_before ? 0 : 1});
-      assign(index(result, inside), margin(mode, core, axis, width, is_before, value));
+      Tensor source = core;
+      if (stat_lengths) {
+        const auto count =
+            index(broadcast_to(*stat_lengths, {x.ndim(), 2}), {axis, is_before ? 0 : 1})
+                .item<std::int64_t>();
+        source = slice(core, axis, is_before ? Slice{0, count} : Slice{-count});
+      }
+      assign(index(result, inside), margin(mode, source, axis, width, is_before, value));
     }
     inside[axis] = Slice{};
   }

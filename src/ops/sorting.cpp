@@ -8,6 +8,7 @@
 #include "argand/scans.hpp"
 #include "argand/searching.hpp"
 #include "autograd/record.hpp"
+#include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
@@ -40,8 +41,7 @@ Tensor run_sort(std::string_view op, const Tensor& x, std::int64_t given, bool d
 Tensor grouping_order(const Tensor& x) {
   if (!x.is_complex()) return argsort(x);
   const Tensor z = fuse([&] { return where(isnan(x), complex128(NAN, NAN), x); });
-  const Tensor by_imag = argsort(imag(z));
-  return take(by_imag, argsort(take(real(z), by_imag)));
+  return lexsort({imag(z), real(z)});
 }
 
 /// Whether each element of a sorted vector starts a run of equal ones.
@@ -55,6 +55,40 @@ Tensor run_starts(const Tensor& sorted, bool equal_nan) {
   });
   assign(slice(starts, 0, {0, 1}), true);
   return starts;
+}
+
+/// What `unique` needs to know of the things that it compares.
+struct Runs {
+  Tensor sorted;
+  Tensor order;   ///< Undefined if it was not needed.
+  Tensor starts;  ///< Whether each sorted item differs from the one before.
+};
+
+Runs runs_of_elements(const Tensor& x, const UniqueOptions& options) {
+  const Tensor flat = ravel(x);
+  const bool needs_order = options.indices || options.inverse_indices || x.is_complex();
+  const Tensor order = needs_order ? grouping_order(flat) : Tensor();
+  const Tensor sorted = needs_order ? take(flat, order) : sort(flat);
+  return {sorted, order, run_starts(sorted, options.equal_nan)};
+}
+
+/// Of slices along the first axis. Each column costs a sort, so it tries the first few alone.
+Runs runs_of_slices(const Tensor& x) {
+  const std::int64_t count = x.shape(0);
+  const Tensor parts = x.is_complex() ? view_as_real(x.detach()) : x.detach();
+  const Tensor rows = reshape(parts, {count, parts.size() / std::max<std::int64_t>(count, 1)});
+  const Tensor starts = ones({count}, DType::bool_, x.device());
+  for (std::int64_t width = 4;; width *= 4) {
+    const Tensor order = rows.size() > 0
+                             ? lexsort(unstack(flip(slice(rows, 1, {0, width}), Axes{1}), 1))
+                             : arange(0, count, 1, {}, x.device());
+    const Tensor sorted = take(rows, order, 0);
+    const Tensor differs = slice(sorted, 0, {1}) != slice(sorted, 0, {0, -1});
+    assign(slice(starts, 0, {1}), any(differs, Axes{1}));
+    if (width >= rows.shape(1) ||
+        all(any(slice(differs, 1, {0, width}), Axes{1}) == slice(starts, 0, {1})).item<bool>())
+      return {take(x, order, 0), order, starts};
+  }
 }
 
 /// Looks integers up in a table of flags, unless the candidates are too far apart for one.
@@ -120,18 +154,37 @@ Tensor argsort(const Tensor& x, std::int64_t axis, bool descending) {
   return run_sort("argsort", x, axis, descending, true);
 }
 
+Tensor lexsort(const std::vector<Tensor>& keys, std::int64_t axis) {
+  if (keys.empty()) fail("lexsort", "there must be at least one key");
+  Tensor order;
+  for (const Tensor& key : keys) {
+    if (key.shape() != keys[0].shape())
+      fail("lexsort", "keys of shapes ", keys[0].shape(), " and ", key.shape(), " differ");
+    order = order.defined()
+                ? take_along_axis(order, argsort(take_along_axis(key.detach(), order, axis), axis),
+                                  axis)
+                : run_sort("lexsort", key, axis, false, true);
+  }
+  return order;
+}
+
+Tensor sort_complex(const Tensor& x) {
+  const Tensor z = to_dtype(x, complex_type(floating_type(x.dtype())));
+  return take_along_axis(z, grouping_order(z));
+}
+
 Unique unique(const Tensor& x, const UniqueOptions& options) {
-  const Tensor flat = ravel(x);
-  const bool needs_order = options.indices || options.inverse_indices || x.is_complex();
-  const Tensor order = needs_order ? grouping_order(flat) : Tensor();
-  const Tensor sorted = needs_order ? take(flat, order) : sort(flat);
-  const Tensor starts = run_starts(sorted, options.equal_nan);
+  const int axis = options.axis ? normalize_axis("unique", *options.axis, x.ndim()) : 0;
+  const bool by_slices = options.axis && x.ndim() > 1;
+  const auto [sorted, order, starts] =
+      by_slices ? runs_of_slices(moveaxis(x, {axis}, {0})) : runs_of_elements(x, options);
   const Tensor firsts = nonzero(starts)[0];
-  Unique result{take(sorted, firsts), {}, {}, {}};
+  Unique result{take(sorted, firsts, 0), {}, {}, {}};
+  if (axis > 0) result.values = moveaxis(result.values, {0}, {axis});
   if (options.indices) result.indices = take(order, firsts);
-  if (options.counts) result.counts = diff(firsts, 1, 0, {}, flat.size());
+  if (options.counts) result.counts = diff(firsts, 1, 0, {}, starts.size());
   if (options.inverse_indices) {
-    result.inverse_indices = empty_like(x, DType::int64);
+    result.inverse_indices = empty_like(by_slices ? starts : x, DType::int64);
     assign(slice(starts, 0, {0, 1}), false);
     index_put(ravel(result.inverse_indices), {order}, cumulative_sum(starts));
   }

@@ -6,9 +6,7 @@
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/reduce.hpp"
-#include "argand/sorting.hpp"
 #include "argand/views.hpp"
-#include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "ops/composite.hpp"
 
@@ -70,23 +68,6 @@ Tensor var(const Tensor& x, const std::optional<Axes>& axes, bool keepdims, doub
 
 Tensor std(const Tensor& x, const std::optional<Axes>& axes, bool keepdims, double correction) {
   return spread("std", x, axes, keepdims, correction, true);
-}
-
-Tensor median(const Tensor& x, const std::optional<Axes>& given, bool keepdims) {
-  if (x.is_complex()) fail_unordered("median", x.dtype());
-  const Axes axes = normalize_axes("median", given, x.ndim());
-  const std::int64_t count = term_count(x, axes);
-  if (count == 0) return mean(x, axes, keepdims);
-  Shape shape = x.shape();
-  Axes last;
-  for (const std::int64_t axis : axes) {
-    shape[axis] = 1;
-    last.insert(0, -1 - last.size());
-  }
-  const Tensor sorted = sort(reshape(moveaxis(x, axes, last), {shape.product(), count}));
-  const Tensor middle = mean(widened(slice(sorted, 1, {(count - 1) / 2, count / 2 + 1})), Axes{1});
-  const Tensor result = where(isnan(select(sorted, 1, -1)), NAN, middle);
-  return finish(reshape(result, shape), axes, keepdims, floating_type(x.dtype()));
 }
 
 Tensor logsumexp(const Tensor& x, const std::optional<Axes>& given, bool keepdims) {

@@ -213,7 +213,7 @@ NO_DERIVATIVE = {
         fft.fftfreq fft.rfftfreq
     """,
     "leaves the graph on purpose": """
-        view from_dlpack load open save quantize dequantize dequantize_rows Tensor.view
+        view from_dlpack load open save show quantize dequantize dequantize_rows Tensor.view
         Tensor.detach Tensor.item Tensor.tolist
     """,
     "is not about values": """

@@ -37,7 +37,7 @@ def get_window(
     dtype: DType | None = None,
     device: str | None = None,
 ) -> Tensor:
-    """A window by its name, by its name and parameter, or by Kaiser's beta. Periodic if `fftbins`."""
+    """A window by its name, its name and parameter, or Kaiser's beta. Periodic if `fftbins`."""
     if isinstance(window, str):
         return _window(window, Nx, fftbins, None, dtype, device)
     name, parameter = window if isinstance(window, tuple) else ("kaiser", window)

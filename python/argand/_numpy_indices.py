@@ -1,0 +1,175 @@
+"""NumPy's ways of making indices and grids."""
+
+import itertools
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from argand import _core as ag
+from argand._core import DType, Tensor
+from argand._numpy_names import atleast_1d, column_stack
+
+__all__ = [
+    "c_",
+    "diag_indices",
+    "diag_indices_from",
+    "fromfunction",
+    "indices",
+    "ix_",
+    "mgrid",
+    "ndindex",
+    "ogrid",
+    "r_",
+    "ravel_multi_index",
+    "s_",
+    "tri",
+    "tril_indices",
+    "tril_indices_from",
+    "triu_indices",
+    "triu_indices_from",
+    "unravel_index",
+]
+
+Indices = tuple[Tensor, ...]
+
+
+def tri(
+    N: int, M: int | None = None, k: int = 0, dtype: DType = ag.float64, *, device: str = "cpu"
+) -> Tensor:
+    """Ones on and below diagonal `k`, and zeros above."""
+    return ag._tri(N, N if M is None else M, k, device).astype(dtype, copy=False)
+
+
+def tril_indices(n: int, k: int = 0, m: int | None = None) -> Indices:
+    """The rows and columns of the elements on and below diagonal `k`."""
+    return ag.nonzero(tri(n, m, k, ag.bool))
+
+
+def triu_indices(n: int, k: int = 0, m: int | None = None) -> Indices:
+    """The rows and columns of the elements on and above diagonal `k`."""
+    return ag.nonzero(~tri(n, m, k - 1, ag.bool))
+
+
+def tril_indices_from(arr: Tensor, k: int = 0) -> Indices:
+    """`tril_indices` for the shape of a matrix."""
+    rows, columns = arr.shape
+    return tril_indices(rows, k, columns)
+
+
+def triu_indices_from(arr: Tensor, k: int = 0) -> Indices:
+    """`triu_indices` for the shape of a matrix."""
+    rows, columns = arr.shape
+    return triu_indices(rows, k, columns)
+
+
+def diag_indices(n: int, ndim: int = 2) -> Indices:
+    """The coordinates of the main diagonal."""
+    return (ag.arange(n),) * ndim
+
+
+def diag_indices_from(arr: Tensor) -> Indices:
+    """`diag_indices` for a tensor whose axes have one length."""
+    if arr.ndim < 2 or len(set(arr.shape)) > 1:
+        raise ValueError(f"diag_indices_from: shape {arr.shape} is not square")
+    return diag_indices(len(arr), arr.ndim)
+
+
+def _slowest_first(op: str, order: str) -> slice:
+    if order not in ("C", "F"):
+        raise ValueError(f"{op}: order must be 'C' or 'F', not {order!r}")
+    return slice(None, None, 1 if order == "C" else -1)
+
+
+def _lengths(shape: Any) -> Sequence[int]:
+    return shape if isinstance(shape, Sequence) else atleast_1d(shape).tolist()
+
+
+def unravel_index(indices: Tensor, shape: int | Sequence[int], order: str = "C") -> Indices:
+    """The coordinates along each axis of positions in the flattened shape."""
+    turn = _slowest_first("unravel_index", order)
+    return ag._unravel_index(indices, _lengths(shape)[turn])[turn]
+
+
+def ravel_multi_index(
+    multi_index: Sequence[Tensor], dims: Sequence[int], mode: str = "raise", order: str = "C"
+) -> Tensor:
+    """The inverse of `unravel_index`. `mode` may also "wrap" or "clip" what is out of range."""
+    turn = _slowest_first("ravel_multi_index", order)
+    return ag._ravel_multi_index(multi_index[turn], _lengths(dims)[turn], mode)
+
+
+def ix_(*args: object) -> Indices:
+    """Vectors of positions or masks, shaped to index every combination of them."""
+    grids = []
+    for axis, vector in enumerate(map(ag.asarray, args)):
+        if vector.ndim != 1:
+            raise ValueError(f"ix_: it takes vectors, not shape {vector.shape}")
+        is_mask = vector.dtype == ag.bool or vector.size == 0
+        positions = ag.nonzero(vector)[0] if is_mask else vector
+        grids.append(positions[(None,) * axis + (...,) + (None,) * (len(args) - axis - 1)])
+    return tuple(grids)
+
+
+def _grid(vectors: Sequence[Tensor], sparse: bool) -> Any:
+    dtype = ag.result_type(*vectors)
+    grids = ag.meshgrid(*(v.astype(dtype) for v in vectors), indexing="ij", sparse=True)
+    return grids if sparse else ag.stack(ag.broadcast_arrays(*grids))
+
+
+def indices(dimensions: Sequence[int], dtype: DType = ag.int64, sparse: bool = False) -> Any:
+    """The coordinates of each element of a shape, stacked along a first axis unless `sparse`."""
+    return _grid([ag.arange(n, dtype=dtype) for n in dimensions], sparse)
+
+
+def fromfunction(
+    function: Callable[..., Any], shape: Sequence[int], *, dtype: DType = ag.float64, **kwargs: Any
+) -> Any:
+    """`function` of the coordinates of each element."""
+    return function(*indices(shape, dtype), **kwargs)
+
+
+def ndindex(*shape: Any) -> Iterator[tuple[int, ...]]:
+    """Each index of a shape, in row-major order."""
+    lengths = _lengths(shape[0]) if len(shape) == 1 else shape
+    return itertools.product(*(range(operator.index(n)) for n in lengths))
+
+
+def _span(item: Any) -> Tensor:
+    """A slice's values. An imaginary step is a number of them, which then reach the stop."""
+    if not isinstance(item, slice):
+        return atleast_1d(item)
+    start, step = item.start or 0, 1 if item.step is None else item.step
+    if isinstance(step, complex):
+        return ag.linspace(start, item.stop, math.floor(abs(step)))
+    return ag.arange(start, item.stop, step)
+
+
+class Subscripted:
+    """A function that is called with square brackets, so that it can be given slices."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._function(key)
+
+
+def _spans(key: Any) -> list[Tensor]:
+    return [_span(item) for item in (key if isinstance(key, tuple) else (key,))]
+
+
+def _joined(key: Any) -> Tensor:
+    """Numbers take the dtype of the tensors beside them."""
+    items, spans = key if isinstance(key, tuple) else (key,), _spans(key)
+    dtype = ag.result_type(
+        *(i if isinstance(i, int | float | complex) else s for i, s in zip(items, spans))
+    )
+    return ag.concat([span.astype(dtype, copy=False) for span in spans])
+
+
+mgrid = Subscripted(lambda key: _grid(_spans(key), False) if isinstance(key, tuple) else _span(key))
+ogrid = Subscripted(lambda key: _grid(_spans(key), True) if isinstance(key, tuple) else _span(key))
+r_ = Subscripted(_joined)
+c_ = Subscripted(lambda key: column_stack(_spans(key)))
+s_ = Subscripted(lambda key: key)
