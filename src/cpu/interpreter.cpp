@@ -109,7 +109,7 @@ void Interpreter::run_tiles(std::int64_t length) {
   const std::int64_t whole = length / max_block * max_block;
   for (std::int64_t start = 0; start < whole; start += code.tile) {
     const std::int64_t count = std::min(code.tile, whole - start);
-    code.prefetches ? run_prefetching(start, count) : run_tile(start, count);
+    job_->prefetches ? run_prefetching(start, count) : run_tile(start, count);
   }
   if (whole == length) return;
   // Kernels work in whole blocks. A result does not depend on its position, so the last block can

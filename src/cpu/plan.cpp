@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "core/layout.hpp"
+#include "core/storage.hpp"
 
 namespace argand::cpu {
 namespace {
@@ -51,6 +52,17 @@ void make_plan(const Program& program, Plan& plan) {
   plan.grain = ceil_div(thread_work, plan.code.cost * plan.tiling.extents().product());
 }
 
+/// From a cache, prefetching only costs time. A part of a large tensor is taken to be as far away
+/// as the rest.
+bool comes_from_memory(const Program& program) {
+  constexpr std::int64_t least_elements = 32 << 10;
+  constexpr std::int64_t cache_bytes = 20 << 20;
+  if (program.shape.product() < least_elements) return false;
+  std::int64_t bytes = 0;
+  for (const engine::Port& port : program.ports) bytes += port.storage->bytes();
+  return bytes > cache_bytes;
+}
+
 class PlanCache {
  public:
   Job prepare(const Program& program) {
@@ -64,7 +76,8 @@ class PlanCache {
       make_plan(program, entry->plan);
       entry->form = form_;
     }
-    return {entry->plan, addresses_.data(), program.constants.data(), ++job_number_};
+    return {entry->plan, addresses_.data(), program.constants.data(), ++job_number_,
+            entry->plan.code.tile_calls.size() > 1 && comes_from_memory(program)};
   }
 
  private:

@@ -34,6 +34,8 @@ struct Job {
   const engine::Constant* constants;
   /// Unlike that of any other job.
   std::uint64_t number;
+  /// Whether memory would sit idle during some of the calls, unless asked for the next tile.
+  bool prefetches;
 };
 
 /// Valid until this thread asks for another. Plans are cached: loops repeat their programs, and a

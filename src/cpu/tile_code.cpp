@@ -21,9 +21,6 @@ std::span<const Value> args_of(const Instruction& instruction) {
   return {instruction.args.data(), static_cast<std::size_t>(instruction.arity)};
 }
 
-/// Beyond this, operands no longer come from a core's own cache.
-constexpr std::int64_t prefetch_bytes = 1 << 20;
-
 }  // namespace
 
 TileKernel kernel_for(engine::Op op, DType first, DType last) {
@@ -51,9 +48,6 @@ void TileCode::compile(const Program& program, const Tiling& tiling) {
   protect_overwritten_inputs(program);
   assign_scratch(program, tiling.extents().product());
   list_work(program);
-  std::int64_t streamed = 0;
-  for (const Value value : in_memory) streamed += slots[value].size * program.shape.product();
-  prefetches = streamed > prefetch_bytes && tile_calls.size() > 1;
 }
 
 /// Returns false if `row_axis` is set, but rows as runs would save no gathering or cannot work.

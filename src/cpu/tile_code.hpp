@@ -57,8 +57,6 @@ struct TileCode {
   std::vector<engine::Value> scatters;  ///< The stores whose value is not computed in place.
   /// Whether computing an element twice would read its own result.
   bool in_place = false;
-  /// Whether memory would sit idle during some of the calls, unless asked for the next tile.
-  bool prefetches = false;
   std::int64_t tile = 0;          ///< In elements.
   std::int64_t cast_scratch = 0;  ///< Where the two kernels of a cast meet.
   std::int64_t scratch_bytes = 0;
