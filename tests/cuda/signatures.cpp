@@ -1,6 +1,9 @@
 // Compiles only if Argand's declarations of NVIDIA's entry points agree with NVIDIA's own.
 
+#include <cublas_v2.h>
 #include <cuda.h>
+#include <cufftXt.h>
+#include <cusolverDn.h>
 #include <nvrtc.h>
 
 #include <cstddef>
@@ -8,6 +11,7 @@
 
 #include "cuda/compiler.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/families/libraries.hpp"
 
 using namespace argand::cuda;
 
@@ -35,10 +39,15 @@ constexpr bool matches(Status (* /*function*/)(Theirs...)) {
 #define ARGAND_ROW(name, ...) static_assert(matches<__VA_ARGS__>(&::name), #name);
 ARGAND_CUDA_DRIVER(ARGAND_ROW)
 ARGAND_CUDA_NVRTC(ARGAND_ROW)
+ARGAND_CUDA_CUFFT(ARGAND_ROW)
+ARGAND_CUDA_CUBLAS(ARGAND_ROW)
+ARGAND_CUDA_CUSOLVER(ARGAND_ROW)
+ARGAND_CUDA_RECENT_CUSOLVER(ARGAND_ROW)
 #undef ARGAND_ROW
 
 #define ARGAND_ROW(name, nvidia_name, value) static_assert(nvidia_name == value);
 ARGAND_CUDA_CONSTANTS(ARGAND_ROW)
+ARGAND_CUDA_LIBRARY_CONSTANTS(ARGAND_ROW)
 #undef ARGAND_ROW
 
 static_assert(offsetof(PoolProperties, allocation_type) == offsetof(CUmemPoolProps, allocType));
