@@ -13,6 +13,7 @@
 #include "engine/step.hpp"
 #include "ops/apply.hpp"
 #include "ops/elementwise_derivatives.hpp"
+#include "ops/host_numbers.hpp"
 #include "ops/narrow_nextafter.hpp"
 #include "ops/signature.hpp"
 #include "ops/write.hpp"
@@ -128,6 +129,8 @@ void record_in_place(Op op, const Tensor& target, const Operand& x) {
 }  // namespace
 
 Tensor apply(Op op, Operands operands) {
+  if (const auto device = device_for_host_numbers(operands)) [[unlikely]]
+    return apply_on(*device, op, operands);
   const Signature signature = signature_of(op, operands);
   if (op == Op::pow) {
     if (auto result = simple_power(operands[0], operands[1], signature.result)) return *result;
@@ -150,6 +153,8 @@ void apply_into(Op op, Operands operands, const Tensor& target) {
 void apply_in_place(Op op, const Tensor& target, const Operand& x) {
   const std::string_view name = info(op).name;
   const std::array<Operand, 2> operands{target, x};
+  if (is_host_number(x) && target.device() != Device::cpu) [[unlikely]]
+    return apply_in_place(op, target, to_device(x.tensor(), target.device()));
   const Signature signature = signature_of(op, operands);
   require_assignable(name, target, x);
   require_kind_fits(op, signature.result, target);

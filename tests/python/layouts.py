@@ -24,7 +24,7 @@ def scrambled(rng, values):
     shape = [values.shape[axis] * abs(int(steps[axis])) for axis in order]
     base = ag.permute_dims(ag.zeros(shape, values.dtype), np.argsort(order).tolist())
     view = base[tuple(slice(None, None, int(step)) for step in steps)]
-    np.asarray(view)[...] = values
+    (np.asarray(view) if view.device == "cpu" else view)[...] = values
     return view
 
 
