@@ -1,5 +1,5 @@
 #include "cpu/convolution/kernels.hpp"
-#include "cpu/kernels/fft/vector.hpp"
+#include "cpu/kernels/convolution/registers.hpp"
 #include "cpu/kernels/shuffle.hpp"
 
 namespace argand::cpu::ARGAND_TARGET {
@@ -82,10 +82,7 @@ struct Direct {
     ARGAND_FFT_UNROLL
     for (int j = 0; j < Rows + Columns - held_count; ++j) {
       Vector passing = holds_rows ? column(j) : row(j);
-#if defined(__x86_64__)
-      // Or GCC would load it again for each use.
-      if constexpr (held_count > 1) asm("" : "+v"(passing));
-#endif
+      if constexpr (held_count > 1) passing = in_register(passing);
       ARGAND_FFT_UNROLL
       for (int i = 0; i < held_count; ++i) {
         Vector& sum = sums[holds_rows ? i * Columns + j : j * Columns + i];

@@ -1,4 +1,5 @@
 #include "cpu/convolution/kernels.hpp"
+#include "cpu/kernels/convolution/registers.hpp"
 #include "cpu/kernels/fft/dft.hpp"
 #include "cpu/kernels/shuffle.hpp"
 
@@ -19,6 +20,7 @@ struct Tiles {
   /// The reals in a packet, and the elements in a vector.
   static constexpr std::int64_t packet = 2 * lanes, square = lanes / 2;
   static constexpr int most_rows = generic::register_bytes == 64 ? 12 : 6;
+  static constexpr std::int64_t prefetched_packets = 64;
 
   /// The larger, or NaN if either is.
   template <class V>
@@ -150,7 +152,7 @@ struct Tiles {
     }
     ARGAND_FFT_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      const Vector factor = broadcast(a[r * Step + lanes]);
+      const Vector factor = in_register(broadcast(a[r * Step + lanes]));
       sums[r].re = multiply_add(Conjugate ? factor : -factor, im, sums[r].re);
       sums[r].im = multiply_add(Conjugate ? -factor : factor, re, sums[r].im);
     }
@@ -160,6 +162,7 @@ struct Tiles {
   template <int Rows>
   static void multiply_tiles(const TileProduct& task, const T* weights, Packet* outputs,
                              std::int64_t tile) {
+    // Eight tiles go as two fours, since a panel of two would wait on its own sums.
     const auto fits = [&] {
       return task.tiles - tile >= Rows && (Rows != 6 || task.tiles - tile != 8);
     };
@@ -173,6 +176,7 @@ struct Tiles {
         const T* b = weights + block * lanes * packet;
         for (const T* end = a + task.widths[block]; a != end; ++a, b += packet) {
           add_products<Rows, packet, false>(sums, a, b);
+          fft::prefetch_packet(b + prefetched_packets * packet);
         }
       }
       ARGAND_FFT_UNROLL

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cpu/kernels/fft/vector.hpp"
+
+namespace argand::cpu::ARGAND_TARGET {
+
+/// Hides where a vector came from. Otherwise GCC loads it again for each use, or negates a number
+/// before it broadcasts it, where a multiply-add could subtract for nothing.
+template <class Vector>
+ARGAND_FFT_INLINE Vector in_register(Vector value) {
+#if defined(__x86_64__)
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
+}  // namespace argand::cpu::ARGAND_TARGET
