@@ -102,4 +102,13 @@ std::int64_t partial_sum_count(std::int64_t boxes, std::int64_t bytes) {
   return std::min(count, boxes);
 }
 
+void add_partial_sums(AddVectors* add, std::byte* first, std::int64_t vectors, std::int64_t count,
+                      std::int64_t step) {
+  for (std::int64_t gap = 1; gap < count; gap *= 2) {
+    for (std::int64_t i = 0; i + gap < count; i += 2 * gap) {
+      add(first + i * step, first + (i + gap) * step, vectors);
+    }
+  }
+}
+
 }  // namespace argand::cpu::convolution

@@ -80,4 +80,8 @@ std::int64_t parts_for_threads(std::int64_t tasks, std::int64_t most);
 /// How many partial sums of `bytes` each to gather `boxes` into. The thread count has no say.
 std::int64_t partial_sum_count(std::int64_t boxes, std::int64_t bytes);
 
+/// Adds `count` arrays of `vectors`, which are `step` bytes apart, pairwise into the first.
+void add_partial_sums(AddVectors* add, std::byte* first, std::int64_t vectors, std::int64_t count,
+                      std::int64_t step);
+
 }  // namespace argand::cpu::convolution

@@ -28,36 +28,40 @@ std::int64_t unit_weights(const DirectPlan& plan) {
   return (plan.planes * plan.task.taps() + std::ssize(plan.phases)) * plan.panel_rows;
 }
 
-template <class T>
+template <class T, int Parts>
 void pack_weights(const DirectPlan& plan, std::int64_t unit, std::byte* target) {
   const Correlation& task = plan.task;
-  const std::int64_t group = unit / plan.panels, parts = plan.parts, rows = plan.panel_rows;
-  T* const packed = reinterpret_cast<T*>(target);
-  std::fill_n(packed, unit_weights(plan), T{0});
-  for (std::int64_t row = 0; row < rows; row += parts) {
-    const std::int64_t to = (unit % plan.panels * rows + row) / parts;
-    if (to >= task.output_channels) break;
-    T* column = packed + row;
-    for (const DirectPlan::Phase& phase : plan.phases) {
-      if (task.bias != nullptr) {
-        const T* bias = reinterpret_cast<const T*>(task.bias);
-        std::copy_n(bias + (group * task.output_channels + to) * parts, parts, column);
-      }
-      column += rows;
-      const std::int64_t plane = std::ssize(phase.taps) * rows;
-      for (std::int64_t from = 0; from < task.input_channels; ++from) {
-        const T* filter = reinterpret_cast<T*>(task.weights) + task.filter(group, to, from) * parts;
-        for (const std::int64_t tap : phase.taps) {
-          column[0] = filter[tap * parts];
-          if (parts == 2) {
-            column[1] = filter[2 * tap + 1];
-            column[plane] = -column[1];
-            column[plane + 1] = column[0];
+  const std::int64_t group = unit / plan.panels, rows = plan.panel_rows;
+  const std::int64_t to = unit % plan.panels * rows / Parts;
+  const std::int64_t live = std::min(rows, (task.output_channels - to) * Parts);
+  const std::int64_t row_step = task.filter(0, 1, 0), input_step = task.filter(0, 0, 1) * Parts;
+  const T* const filters = reinterpret_cast<T*>(task.weights) + task.filter(group, to, 0) * Parts;
+  T* column = reinterpret_cast<T*>(target);
+  if (live < rows) std::fill_n(column, unit_weights(plan), T{0});
+  for (const DirectPlan::Phase& phase : plan.phases) {
+    const auto* bias = reinterpret_cast<const T*>(task.bias);
+    for (std::int64_t row = 0; row < live; ++row) {
+      column[row] = bias != nullptr ? bias[(group * task.output_channels + to) * Parts + row] : 0;
+    }
+    column += rows;
+    const std::int64_t plane = std::ssize(phase.taps) * rows;
+    for (std::int64_t from = 0; from < task.input_channels; ++from) {
+      const T* const filter = filters + from * input_step;
+      for (const std::int64_t tap : phase.taps) {
+#pragma GCC unroll 8
+        for (int row = 0; row < most_panel_rows; row += Parts) {
+          if (row == live) break;
+          const T* weight = filter + row * row_step + tap * Parts;
+          column[row] = weight[0];
+          if constexpr (Parts == 2) {
+            column[row + 1] = weight[1];
+            column[plane + row] = -weight[1];
+            column[plane + row + 1] = weight[0];
           }
-          column += rows;
         }
-        column += (parts - 1) * plane;
+        column += rows;
       }
+      column += (Parts - 1) * plane;
     }
   }
 }
@@ -78,18 +82,13 @@ struct Totals {
   std::vector<std::int64_t> places;
 };
 
-/// Adds up one unit's `count` partial sums, which are `step` values apart, and writes its weights.
+/// Adds up one unit's `count` partial sums, which are `step` bytes apart, and writes its weights.
 template <class T>
 void finish_weights(const DirectPlan& plan, const Totals& layout, std::int64_t unit,
                     std::byte* partials, std::int64_t count, std::int64_t step) {
   const Correlation& task = plan.task;
-  T* const sums = reinterpret_cast<T*>(partials);
-  for (std::int64_t gap = 1; gap < count; gap *= 2) {
-    for (std::int64_t i = 0; i + gap < count; i += 2 * gap) {
-      for (std::int64_t j = 0; j < layout.size; ++j)
-        sums[i * step + j] += sums[(i + gap) * step + j];
-    }
-  }
+  const T* const sums = reinterpret_cast<T*>(partials);
+  add_partial_sums(plan.kernels.add, partials, layout.size / plan.kernels.lanes, count, step);
   const std::int64_t parts = plan.parts, taps = task.taps();
   for (std::int64_t row = 0; row < plan.panel_rows; row += parts) {
     const std::int64_t to = (unit % plan.panels * plan.panel_rows + row) / parts;
@@ -114,7 +113,9 @@ void direct_output(const Correlation& task) {
   const std::int64_t units = task.groups * plan.panels;
   const std::int64_t unit_bytes = unit_weights(plan) * plan.real_bytes;
   const Buffer weights(units * unit_bytes);
-  const auto pack = plan.real_bytes == 4 ? pack_weights<float> : pack_weights<double>;
+  const auto pack = plan.real_bytes == 4
+                        ? (plan.parts == 1 ? pack_weights<float, 1> : pack_weights<float, 2>)
+                        : (plan.parts == 1 ? pack_weights<double, 1> : pack_weights<double, 2>);
   parallel_for(units, weights_per_grain / unit_weights(plan), [&](auto begin, auto end) {
     for (auto unit = begin; unit < end; ++unit)
       pack(plan, unit, weights.data() + unit * unit_bytes);
@@ -172,7 +173,7 @@ void direct_weights(const Correlation& task) {
   const auto finish = plan.real_bytes == 4 ? finish_weights<float> : finish_weights<double>;
   parallel_for(units, weights_per_grain / (layout.size * count), [&](auto begin, auto end) {
     for (auto unit = begin; unit < end; ++unit) {
-      finish(plan, layout, unit, partials.data() + unit * unit_bytes, count, units * layout.size);
+      finish(plan, layout, unit, partials.data() + unit * unit_bytes, count, units * unit_bytes);
     }
   });
 }

@@ -72,7 +72,7 @@ void DirectPlan::choose_boxes() {
     if (!offsets.empty()) halo[i] = (offsets.back() - offsets.front()) / axis.input_step;
   }
   const std::int64_t most =
-      std::clamp<std::int64_t>(cached_bytes / bytes, 24 * kernels.lanes, 4096 / real_bytes);
+      std::clamp<std::int64_t>(cached_bytes / bytes, 32 * kernels.lanes, 4096 / real_bytes);
 
   // Halves the axis that adds the least halo, but spares rows, which cost a little each.
   auto& extents = boxes.extents;
@@ -107,7 +107,16 @@ void DirectPlan::lay_out_input() {
     }
     if (axis.segments.empty()) axis.segments.push_back({0, boxes.extents[i]});
   }
-  plane_slots = staggered(volume(footprint.extents()) + kernels.lanes, real_bytes);
+  // The zeros that begin a whole row can also end the one before, so that fewer lanes are idle.
+  Footprint::Axis& rows = footprint.axes[3];
+  if (rows.segments.size() == 1 && rows.step == 1 && boxes.along(3) == 1) {
+    auto& [first, count] = rows.segments[0];
+    const std::int64_t width = boxes.extents[3];
+    const std::int64_t shared =
+        std::min({-first, first + count - rows.length, width - 1, count - width});
+    count -= std::clamp<std::int64_t>(shared, 0, kernels.lanes);
+  }
+  plane_slots = staggered(volume(footprint.extents()) + 2 * kernels.lanes, real_bytes);
 }
 
 DirectPlan::Phase DirectPlan::phase_of(const Point& numbers) const {
@@ -192,7 +201,7 @@ DirectWorkspace::DirectWorkspace(const DirectPlan& plan)
   const std::int64_t used = volume(plan.footprint.extents());
   for (std::int64_t plane = 0; plane < plan.planes; ++plane) {
     std::memset(planes_.data() + (plane * plan.plane_slots + used) * plan.real_bytes, 0,
-                plan.kernels.lanes * plan.real_bytes);
+                2 * plan.kernels.lanes * plan.real_bytes);
   }
   std::memset(rows_.data(), 0, plan.panel_rows * plan.row_slots * plan.real_bytes);
 }

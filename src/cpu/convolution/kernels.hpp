@@ -24,6 +24,9 @@ struct Transfer {
   std::int64_t channel_step, step = 1;
 };
 
+/// total += term, over aligned vectors.
+using AddVectors = void(std::byte* total, const std::byte* term, std::int64_t vectors);
+
 /// A few rows of a real matrix, whose columns multiply shifted copies of packed planes.
 struct Panel {
   const std::byte* planes;
@@ -37,6 +40,7 @@ struct Panel {
   std::int64_t row_slots;
 };
 inline constexpr std::int64_t panel_padding = 6;
+inline constexpr int most_panel_rows = 8;
 
 constexpr int shifts_per_block(int rows) { return rows >= 4 ? 3 : 6; }
 
@@ -46,6 +50,7 @@ struct DirectKernels {
   /// Planes are `plane_slots` apart. `pack` may write a vector past the end of the last run.
   void (*pack)(const Transfer&, std::int64_t plane_slots);
   void (*unpack)(const Transfer&, std::int64_t plane_slots);
+  AddVectors* add;
 
   /// For 1, 2, 4 and 8 rows.
   struct ByRows {
@@ -95,8 +100,7 @@ struct TileKernels {
   void (*multiply)(const TileProduct&);
   /// weights = adjoint(inputs) outputs, and the same with +=.
   void (*correlate[2])(const TileProduct&);
-  /// Adds `count` arrays of packets, which are `step` bytes apart, into the first.
-  void (*add_up)(std::byte* first, std::int64_t packets, std::int64_t count, std::int64_t step);
+  AddVectors* add;
 };
 
 }  // namespace argand::cpu::convolution

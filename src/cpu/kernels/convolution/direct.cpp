@@ -18,7 +18,7 @@ template <class T>
 struct Direct {
   using Vector = fft::Vector<T>;
   static constexpr int lanes = fft::lanes<T>;
-  static constexpr int most_rows = generic::register_bytes == 64 ? 8 : 4;
+  static constexpr int most_rows = generic::register_bytes == 64 ? most_panel_rows : 4;
 
   /// Moves a vector's worth of adjacent elements.
   template <int Parts, bool Packs>
@@ -173,6 +173,7 @@ struct Direct {
             most_rows,
             transfer<Parts, true>,
             transfer<Parts, false>,
+            add_vectors<T>,
             {{sums<1>, dots<1>},
              {sums<2>, dots<2>},
              {sums<4>, dots<4>},

@@ -14,4 +14,11 @@ ARGAND_FFT_INLINE Vector in_register(Vector value) {
   return value;
 }
 
+template <class T>
+void add_vectors(std::byte* total, const std::byte* term, std::int64_t vectors) {
+  for (std::int64_t i = 0; i < vectors; ++i) {
+    reinterpret_cast<fft::Vector<T>*>(total)[i] += reinterpret_cast<const fft::Vector<T>*>(term)[i];
+  }
+}
+
 }  // namespace argand::cpu::ARGAND_TARGET

@@ -225,21 +225,12 @@ struct Tiles {
     }
   }
 
-  static void add_up(std::byte* first, std::int64_t packets, std::int64_t count,
-                     std::int64_t step) {
-    auto* const total = reinterpret_cast<Vector*>(first);
-    for (std::int64_t i = 1; i < count; ++i) {
-      const Vector* const term = fft::offset_by(total, i * step);
-      for (std::int64_t j = 0; j < 2 * packets; ++j) total[j] += term[j];
-    }
-  }
-
   template <int... I>
   static TileKernels table(std::integer_sequence<int, I...> /*sizes*/) {
-    return {lanes,      to_lanes,
-            from_lanes, {dft<tile_sizes[I]>...},
-            multiply,   {correlate<false>, correlate<true>},
-            add_up};
+    return {lanes,         to_lanes,
+            from_lanes,    {dft<tile_sizes[I]>...},
+            multiply,      {correlate<false>, correlate<true>},
+            add_vectors<T>};
   }
 };
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cpu/convolution/tile_plan.hpp"
+
+namespace argand::cpu::convolution {
+
+/// Makes the spectra of all filters, or turns the sum of `count` sets of them back into filters.
+/// Returns whether the filters are finite.
+bool transform_filters(const TilePlan& plan, std::byte* spectra, bool inverse, std::int64_t count);
+
+}  // namespace argand::cpu::convolution
