@@ -44,7 +44,7 @@ Tensor quantile_position(QuantileMethod method, const Tensor& q, const Tensor& c
   const auto plotted = [&](double alpha, double beta) {
     return count * q + (alpha + q * (1 - alpha - beta)) - 1;
   };
-  const Tensor even = (count - 1) * q;
+  Tensor even = (count - 1) * q;
   switch (method) {
     case QuantileMethod::linear:
       return even;
