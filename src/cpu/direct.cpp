@@ -22,6 +22,11 @@ bool is_single_value(const Port& port) {
   return std::ranges::all_of(port.strides, [](std::int64_t stride) { return stride == 0; });
 }
 
+/// Whether the elements fill a run of memory from the first on, in whatever order of the axes.
+bool is_one_run(const Shape& shape, const Strides& strides) {
+  return is_contiguous(shape, strides) || strides == dense_strides(shape, memory_order(strides));
+}
+
 /// Writes `count` copies of input `i`, which is a single value.
 void repeat(const Step& step, int i, std::byte* to, std::int64_t count) {
   static const auto fill_elements = ARGAND_DISPATCH(fill_elements);
@@ -69,7 +74,7 @@ void apply(const Step& step, std::int64_t count) {
 
 bool try_direct(const Step& step) {
   const Port& output = step.output;
-  if (step.kind == StepKind::reduce || !is_contiguous(step.shape, output.strides)) return false;
+  if (step.kind == StepKind::reduce || !is_one_run(step.shape, output.strides)) return false;
   const bool applies = step.kind == StepKind::apply;
   const std::int64_t count = step.shape.product();
   const std::int64_t cost =

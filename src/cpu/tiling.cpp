@@ -56,7 +56,12 @@ void Tiling::plan(const engine::Program& program) {
       if (strides_[reduction->slot][axis] == 0) reduced_axes_ |= std::uint64_t{1} << axis;
     }
     extents_ = Shape::filled(shape_.size(), 1);
-    fill_box(reduced_box_bytes / itemsize(reduction->dtype));
+    const std::int64_t elements = reduced_box_bytes / itemsize(reduction->dtype);
+    // Going down the columns of a few pieces of each row would read memory in short bursts.
+    if (shape_.size() > 1 && !is_reduced(shape_.size() - 1) && shape_.back() <= 4 * elements) {
+      extents_.back() = shape_.back();
+    }
+    fill_box(elements);
   }
 
   walk_ = {};

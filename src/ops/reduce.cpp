@@ -1,5 +1,7 @@
 #include "argand/reduce.hpp"
 
+#include <algorithm>
+
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
@@ -96,16 +98,33 @@ Tensor extreme(std::string_view name, Op op, const Tensor& x, const std::optiona
   return to_dtype(fold(reduction, op, x, compute_type(x.dtype())), x.dtype());
 }
 
-/// Multiplies the two halves of an axis until one element is left. The derivative is then right
-/// beside zeros too.
+/// The product of `count` slices of an axis, each `length` long, from `first` on.
+Tensor multiply_slices(const Tensor& x, std::int64_t axis, std::int64_t first, std::int64_t count,
+                       std::int64_t length) {
+  if (count == 1) return slice(x, axis, {first, first + length});
+  const std::int64_t half = count / 2;
+  return multiply_slices(x, axis, first, half, length) *
+         multiply_slices(x, axis, first + half * length, count - half, length);
+}
+
+/// Multiplies slices of an axis until one element is left. The derivative is then right beside
+/// zeros too.
 Tensor multiply_along(Tensor x, std::int64_t axis) {
+  constexpr std::int64_t short_row = 256;
+  constexpr std::int64_t small = 4096;
   Tensor leftovers;
-  for (std::int64_t length = x.shape(axis); length > 1; length /= 2) {
-    if (length % 2 == 1) {
-      const Tensor last = slice(x, axis, {length - 1, length});
+  for (std::int64_t length = x.shape(axis); length > 1; length = x.shape(axis)) {
+    const bool is_small = x.size() <= small;
+    if (!is_small && length <= short_row && x.strides()[axis] == 1) {
+      x = moveaxis(copy(moveaxis(x, {axis}, {0})), {0}, {axis});
+    }
+    // More slices at once make fewer passes over memory, but more calls.
+    const std::int64_t count = is_small ? 2 : std::min<std::int64_t>(length, 4);
+    if (const std::int64_t spare = length % count; spare > 0) {
+      const Tensor last = multiply_slices(x, axis, length - spare, spare, 1);
       leftovers = leftovers.defined() ? leftovers * last : last;
     }
-    x = slice(x, axis, {0, length / 2}) * slice(x, axis, {length / 2, length / 2 * 2});
+    x = fuse([&] { return multiply_slices(x, axis, 0, count, length / count); });
   }
   return leftovers.defined() ? x * leftovers : x;
 }
