@@ -9,7 +9,7 @@ set_target_properties(argand PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(argandConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(argandConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/argand)
 install(EXPORT argand NAMESPACE argand:: FILE argandConfig.cmake DESTINATION ${package_folder})
