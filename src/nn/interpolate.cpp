@@ -83,8 +83,8 @@ struct Resizing {
   void add_antialiased(double position, Windows& axis) const {
     const double centre = (position + 0.5) * spacing, width = std::max(spacing, 1.0);
     const double support = static_cast<double>(radius()) * width;
-    const auto first = std::max<std::int64_t>(static_cast<std::int64_t>(centre - support + 0.5), 0);
-    const auto end = std::min(static_cast<std::int64_t>(centre + support + 0.5), inputs);
+    const auto first = std::max<std::int64_t>(std::llround(centre - support), 0);
+    const auto end = std::min<std::int64_t>(std::llround(centre + support), inputs);
     double total = 0;
     for (std::int64_t tap = first; tap < end; ++tap) {
       total += axis.weights.emplace_back(filter((static_cast<double>(tap) + 0.5 - centre) / width));
