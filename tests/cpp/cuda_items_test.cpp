@@ -13,12 +13,12 @@
 namespace argand::cuda {
 namespace {
 
-using enum DType;
 using TypeLists = std::vector<std::vector<DType>>;
 
 /// The types with which each item kernel is compiled, if it has any: one for each branch of its
 /// code.
 const std::map<std::string, TypeLists>& item_types() {
+  using enum DType;
   const TypeLists numbers{{complex64}, {float64}};
   const TypeLists complex{{complex64}};
   const TypeLists real{{float32}};
