@@ -1,6 +1,5 @@
 #include "core/allocator.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -15,6 +14,7 @@
 #include "argand/runtime.hpp"
 #include "core/device.hpp"
 #include "core/fail.hpp"
+#include "core/fork.hpp"
 #include "core/layout.hpp"
 #include "core/limits.hpp"
 
@@ -26,6 +26,15 @@ namespace {
 constexpr std::int64_t smallest_cached = 64 << 10;
 constexpr std::int64_t page = 4 << 10;
 constexpr std::int64_t huge_page = 2 << 20;
+
+/// A sanitizer sees a stray access only if each block is its own, and of the exact size.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool is_sanitized = true;
+#else
+constexpr bool is_sanitized = false;
+#endif
+
+bool is_from_malloc(std::int64_t capacity) { return is_sanitized || capacity < smallest_cached; }
 
 struct MemoryUse {
   std::atomic<std::int64_t> now{0};
@@ -115,8 +124,9 @@ class BlockCache {
   using SizeIndex = std::multimap<std::int64_t, std::list<Block>::iterator>;
 
   BlockCache() {
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+    constexpr auto unlock = [] { instance().mutex_.unlock(); };
+    static const ForkHandlers handlers{[] { instance().mutex_.lock(); }, unlock, unlock};
+    hold_across_fork(ForkLock::allocator, handlers);
   }
 
   std::byte* remove(SizeIndex::iterator entry) {
@@ -163,7 +173,11 @@ std::int64_t page_offset(const std::byte* block) {
 }  // namespace
 
 inline void Buffer::take_host_memory(std::int64_t bytes) {
-  if (bytes + alignment < smallest_cached) {
+  if (is_sanitized) {
+    capacity_ = std::max<std::int64_t>(bytes, 1);
+    void* block = nullptr;
+    if (posix_memalign(&block, alignment, capacity_) == 0) block_ = static_cast<std::byte*>(block);
+  } else if (bytes + alignment < smallest_cached) {
     capacity_ = bytes + alignment;
     block_ = static_cast<std::byte*>(std::malloc(capacity_));
   } else {
@@ -172,7 +186,7 @@ inline void Buffer::take_host_memory(std::int64_t bytes) {
   }
   if (block_ == nullptr) fail<MemoryError>("allocate", "the system refused ", bytes, " bytes");
   data_ = block_ +
-          (capacity_ < smallest_cached
+          (is_from_malloc(capacity_)
                ? static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(block_) % alignment)
                : page_offset(block_));
 }
@@ -195,7 +209,7 @@ void Buffer::release() noexcept {
   use_of(device_).now.fetch_sub(capacity_, std::memory_order_relaxed);
   if (device_ != Device::cpu) [[unlikely]] {
     find_backend(device_)->release(block_, capacity_);
-  } else if (capacity_ < smallest_cached) {
+  } else if (is_from_malloc(capacity_)) {
     std::free(block_);
   } else {
     BlockCache::instance().put(block_, capacity_);

@@ -49,7 +49,7 @@ void make_plan(const Program& program, Plan& plan) {
   } else {
     plan.code.compile(program, plan.tiling);
   }
-  plan.grain = ceil_div(thread_work, plan.code.cost * plan.tiling.extents().product());
+  plan.grain = 1.0 * thread_work / (plan.code.cost * plan.tiling.extents().product());
 }
 
 /// From a cache, prefetching only costs time. A part of a large tensor is taken to be as far away

@@ -19,8 +19,8 @@ struct Plan {
   /// Empty for a plain copy, which needs no scratch between its two layouts.
   TileCode code;
   bool reduces = false;
-  /// The fewest boxes worth a thread.
-  std::int64_t grain = 0;
+  /// The boxes that are just worth a thread, which may be a fraction of one.
+  double grain = 0;
 };
 
 /// One run of a plan.

@@ -1,5 +1,5 @@
 
-#include "core/parallel.hpp"
+#include "core/interrupt.hpp"
 #include "cpu/box_copy.hpp"
 #include "cpu/direct.hpp"
 #include "cpu/interpreter.hpp"
@@ -38,12 +38,12 @@ class TileRunner final : public engine::ProgramRunner {
   void run(const engine::Program& program) const override {
     const Job job = prepare(program);
     if (job.plan.reduces) return run_reduction(job);
-    parallel_for(job.plan.tiling.box_count(), job.plan.grain,
-                 [job](std::int64_t begin, std::int64_t end) {
-                   if (job.plan.is_copy()) return copy_boxes(job, begin, end);
-                   Interpreter& interpreter = Interpreter::start(job);
-                   for_each_box(job, begin, end, [&](const Box& box) { interpreter.run(box); });
-                 });
+    interruptible_for(
+        job.plan.tiling.box_count(), job.plan.grain, [job](std::int64_t begin, std::int64_t end) {
+          if (job.plan.is_copy()) return copy_boxes(job, begin, end);
+          Interpreter& interpreter = Interpreter::start(job);
+          for_each_box(job, begin, end, [&](const Box& box) { interpreter.run(box); });
+        });
   }
 };
 

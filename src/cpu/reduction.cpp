@@ -7,8 +7,8 @@
 
 #include "argand/runtime.hpp"
 #include "core/allocator.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
-#include "core/parallel.hpp"
 #include "cpu/box_copy.hpp"
 #include "cpu/cascade.hpp"
 #include "cpu/interpreter.hpp"
@@ -51,13 +51,16 @@ class Reduction {
     if (has_leaves && result_bytes_ > 256) leaf_ = boxes_per_leaf(tiling_.boxes_per_result());
     segment_boxes_ = leaf_;
     results_ = tiling_.box_count() / tiling_.boxes_per_result();
-    // Segments cost a serial pass to join, so they are only for when results are few.
+    // Segments cost a serial pass to join, so they are only for when results are few, or when a
+    // task would keep an interrupt waiting.
+    const double long_task = std::max(4096 * plan_.grain, 256.0);
     const bool shares_results =
-        tiling_.box_count() >= 2 * plan_.grain && results_ < 2 * num_threads();
+        tiling_.box_count() >= 2 * std::ceil(plan_.grain) && results_ < 2 * num_threads();
     const std::int64_t enough_tasks = shares_results ? 8 * num_threads() : 0;
     for (;; segment_boxes_ *= 2) {
       segments_ = ceil_div(tiling_.boxes_per_result(), segment_boxes_);
-      if (segments_ == 1 || results_ * segments_ < 2 * enough_tasks) break;
+      if (segments_ == 1 || results_ * segments_ < 2 * enough_tasks || segment_boxes_ >= long_task)
+        break;
     }
   }
 
@@ -74,8 +77,8 @@ class Reduction {
     const std::int64_t tasks = results_ * segments_;
     if (segments_ > 1) segment_results_ = Buffer(tasks * std::ssize(outputs_) * result_bytes_);
     const std::int64_t task_boxes = std::min(segment_boxes_, tiling_.boxes_per_result());
-    parallel_for(tasks, ceil_div(plan_.grain, task_boxes),
-                 [&](std::int64_t begin, std::int64_t end) { run_tasks(begin, end); });
+    interruptible_for(tasks, plan_.grain / task_boxes,
+                      [&](std::int64_t begin, std::int64_t end) { run_tasks(begin, end); });
     if (segments_ > 1) join_segments();
     return !non_finite_;
   }

@@ -1,7 +1,5 @@
 #include "engine/queue.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <exception>
 #include <memory>
@@ -11,7 +9,9 @@
 
 #include "argand/fuse.hpp"
 #include "core/fail.hpp"
+#include "core/fork.hpp"
 #include "core/host_lock.hpp"
+#include "core/interrupt.hpp"
 #include "engine/backend.hpp"
 #include "engine/fft.hpp"
 #include "engine/observer.hpp"
@@ -41,7 +41,9 @@ void report_accesses(const Step& step) {
 }
 
 void require_values(const Storage& storage) {
-  if (storage.lost) fail("fuse", "this tensor has no values, because the fused work for it failed");
+  if (storage.lost)
+    fail("fuse",
+         "this tensor has no values, because the fused work for it failed or was interrupted");
 }
 
 /// Its owner adds to it, and any thread that needs one of its results may run it.
@@ -82,6 +84,7 @@ class Queue {
     if (steps_.empty()) return;
     running_ = true;
     try {
+      const Uninterruptible scope(std::ranges::any_of(steps_, &Step::overwrites));
       run_fused(steps_, [&](int step) { release(step, foreign); });
     } catch (...) {
       abandon(foreign);
@@ -179,11 +182,14 @@ class Queues {
  private:
   // A fork cannot wait for a queue, whose thread may in turn be waiting for the host lock.
   Queues() {
-    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
-                   [] {
-                     for (const auto& queue : instance().queues_) queue->unlock_in_child();
-                     instance().mutex_.unlock();
-                   });
+    static const ForkHandlers handlers{[] { instance().mutex_.lock(); },
+                                       [] { instance().mutex_.unlock(); },
+                                       [] {
+                                         for (const auto& queue : instance().queues_)
+                                           queue->unlock_in_child();
+                                         instance().mutex_.unlock();
+                                       }};
+    hold_across_fork(ForkLock::queues, handlers);
   }
 
   std::mutex mutex_;
@@ -203,6 +209,7 @@ void run_now(const Step& step) {
   if (step.overwrites()) settle(*step.output.storage, true);
   step.output.storage->allocate();
   if (backend<ProgramRunner>("elementwise op", step.output.storage->device()).try_run(step)) return;
+  const Uninterruptible scope(step.overwrites());
   ProgramBuilder builder(step);
   const Value value = builder.add(step);
   if (step.kind != StepKind::reduce) builder.store(step.output, value);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
 #include "engine/backend.hpp"
 #include "engine/fft.hpp"
@@ -27,7 +28,9 @@ class Schedule {
     for (int s = 0; s < std::ssize(steps_); ++s) {
       if (grouping_.group_of(s) == no_group) finished(s);
     }
+    const InterruptWatch watch;
     while (first_ < std::ssize(groups_)) {
+      if (first_ > 0) watch.check();
       const int end = std::max(pipeline_end(), first_ + 1);
       end == first_ + 1 ? run_alone() : run_together(end);
       for (; first_ < end; ++first_) std::ranges::for_each(groups_[first_].members, finished);

@@ -7,8 +7,8 @@
 
 #include "argand/backend.hpp"
 #include "argand/cast.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/access.hpp"
 #include "io/json.hpp"
@@ -27,10 +27,11 @@ constexpr std::int64_t skippable_bytes = 16 << 10;
 using Jobs = std::vector<std::function<void()>>;
 
 void run(const Jobs& jobs, const Source& source) {
-  parallel_for(std::ssize(jobs), source.is_stream() ? std::ssize(jobs) : 1,
-               [&](std::int64_t begin, std::int64_t end) {
-                 for (std::int64_t i = begin; i < end; ++i) jobs[i]();
-               });
+  constexpr double jobs_per_grain = 1.0 / 400;  // Each reads up to a huge page.
+  interruptible_for(std::ssize(jobs), source.is_stream() ? std::ssize(jobs) : jobs_per_grain,
+                    [&](std::int64_t begin, std::int64_t end) {
+                      for (std::int64_t i = begin; i < end; ++i) jobs[i]();
+                    });
 }
 
 Strides dense_strides(const Shape& shape, bool column_major) {

@@ -1,13 +1,11 @@
 #include "cpu/fft/plan_cache.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
 #include <utility>
 
-#include "argand/runtime.hpp"
+#include "core/fork.hpp"
 #include "core/limits.hpp"
 
 namespace argand::cpu::fft {
@@ -51,11 +49,9 @@ class PlanCache {
   static constexpr std::size_t most_plans = 512;
 
   PlanCache() {
-    // Dropping a plan takes the allocator's lock, so a fork must take it after this one. Handlers
-    // run in the reverse of the order in which they were registered.
-    memory_stats();
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
+    constexpr auto unlock = [] { instance().mutex_.unlock(); };
+    static const ForkHandlers handlers{[] { instance().mutex_.lock(); }, unlock, unlock};
+    hold_across_fork(ForkLock::fft_plans, handlers);
   }
 
   const std::int64_t most_bytes_ = std::min(available_memory() / 32, std::int64_t{256} << 20);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "argand/runtime.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
 #include "cpu/box_copy.hpp"
@@ -138,7 +139,7 @@ std::optional<std::int64_t> Batch::run(std::int64_t cost, Work work) const {
       }
     }
   };
-  parallel_for(ceil_div(total, group), ceil_div(thread_work, cost * group), run_groups);
+  interruptible_for(ceil_div(total, group), 1.0 * thread_work / (cost * group), run_groups);
   return first_failure < total ? std::optional(first_failure.load()) : std::nullopt;
 }
 

@@ -1,7 +1,6 @@
 #include "cpu/linalg/blas.hpp"
 
 #include <dlfcn.h>
-#include <pthread.h>
 
 #include <climits>
 #include <memory>
@@ -12,6 +11,7 @@
 
 #include "argand/runtime.hpp"
 #include "core/fail.hpp"
+#include "core/fork.hpp"
 #include "core/layout.hpp"
 #include "core/parallel.hpp"
 #include "cpu/linalg/batch.hpp"
@@ -78,12 +78,10 @@ class Library {
     if (get_threads_ == nullptr || set_threads_ == nullptr) {
       fail<Error>("linalg", ARGAND_BLAS_LIBRARY " is not OpenBLAS");
     }
-    // A child forked in the middle of a routine would inherit OpenBLAS's locks, held. Sessions
-    // allocate, so `fork` must wait for them before it locks the allocator. The latest handler runs
-    // first, and this call has the allocator register its own now.
-    memory_stats();
-    pthread_atfork([] { get().turns_.lock(); }, [] { get().turns_.unlock(); },
-                   [] { std::construct_at(&get().turns_); });
+    // A child forked in the middle of a routine would inherit OpenBLAS's locks, held.
+    static const ForkHandlers handlers{[] { get().turns_.lock(); }, [] { get().turns_.unlock(); },
+                                       [] { std::construct_at(&get().turns_); }};
+    hold_across_fork(ForkLock::blas, handlers);
   }
 
   void* handle_;

@@ -2,10 +2,11 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <optional>
 
 #include "argand/runtime.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
-#include "core/parallel.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/product_kernels.hpp"
@@ -21,6 +22,8 @@ namespace {
 constexpr std::int64_t cached_bytes = 32 << 10;
 /// The least work worth a thread, in cycles.
 constexpr std::int64_t thread_work = 20'000;
+/// The most that a thread does between chances to stop: about a second.
+constexpr std::int64_t longest_piece = std::int64_t{1} << 32;
 
 Products transposed(const Products& p) {
   return {p.b.transposed(), p.a.transposed(), p.c.transposed(), p.count,
@@ -75,7 +78,6 @@ class Multiplication {
     if (is_thin || (is_cached && (streams_a || m * k * size_ <= cached_bytes))) {
       return by_rows(transpose);
     }
-    const blas::Session session;
     p.hermitian ? hermitian_by_blas() : by_blas();
   }
 
@@ -116,8 +118,8 @@ class Multiplication {
     if (down * across == 1)
       return by_whole_matrices([&](const Products& p) { kernel(oriented(p)); });
     const std::int64_t blocks = down * across;
-    const std::int64_t grain = ceil_div(thread_work, ceil_div(cost(), blocks));
-    parallel_for(batch_.size() * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
+    const double grain = 1.0 * thread_work / ceil_div(cost(), blocks);
+    interruptible_for(batch_.size() * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) {
         const Products p = oriented(products(batch_.at(i / blocks), 1));
         kernel(block(p, i % blocks / across * height, i % across * width, height, width));
@@ -184,7 +186,7 @@ class Multiplication {
   void by_blas() const {
     const Stack& c = batch_.first()[0];
     // Each piece packs its own rows and columns, so the squarest pieces pack the least.
-    const std::int64_t count = pieces();
+    const std::int64_t count = pieces() * ceil_div(cost() / pieces(), longest_piece);
     std::int64_t down = 1;
     for (std::int64_t d = 2; d <= count; ++d) {
       const auto rim = [&](std::int64_t cuts) {
@@ -195,12 +197,20 @@ class Multiplication {
     const auto side = [](std::int64_t length, std::int64_t cuts) {
       return std::min<std::int64_t>(round_up(ceil_div(length, cuts), 4), 1 << 30);
     };
-    by_blocks(false, side(c.rows, down), side(c.columns, count / down),
-              [this](const Products& p) { call_blas(p); });
+    // Nothing stops inside a session, so each piece of long work has its own.
+    const bool is_long = 1.0 * cost() * batch_.size() > 1.0 * longest_piece * num_threads();
+    std::optional<blas::Session> whole;
+    if (!is_long) whole.emplace();
+    by_blocks(false, side(c.rows, down), side(c.columns, count / down), [&](const Products& p) {
+      std::optional<blas::Session> piece;
+      if (is_long) piece.emplace();
+      call_blas(p);
+    });
   }
 
   /// Computes the blocks on and above the diagonal, the costlier ones first, and mirrors them.
   void hermitian_by_blas() const {
+    const blas::Session session;
     const std::int64_t n = batch_.first()[0].rows;
     const auto cuts = static_cast<std::int64_t>(std::ceil(std::sqrt(2.0 * (pieces() - 0.5))));
     const std::int64_t side = round_up(ceil_div(n, cuts), 4);
