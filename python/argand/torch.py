@@ -43,12 +43,15 @@ def wrap(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         leaves, form = flatten((args, kwargs))
         result_form = Form(None)
+        follows_gradients = torch.is_grad_enabled()
 
         def flat(tensors: list[ag.Tensor]) -> list[ag.Tensor]:
             nonlocal result_form
             rest = iter(tensors)
             args, kwargs = form.fill(next(rest) if torch.is_tensor(x) else x for x in leaves)
-            results, result_form = flatten(function(*args, **kwargs), tensors_only=True)
+            # A node's forward pass turns gradients off, which would hide those of closures.
+            with torch.set_grad_enabled(follows_gradients):
+                results, result_form = flatten(function(*args, **kwargs), tensors_only=True)
             return results
 
         results = _apply(flat, [x for x in leaves if torch.is_tensor(x)])
@@ -96,7 +99,7 @@ def _apply(
         )
 
     inputs = [*inherited, *unsigned]
-    records = torch.is_grad_enabled() and any(x.requires_grad for x in inputs)
+    records = torch.is_grad_enabled()
     tracked = [records and x.requires_grad for x in unsigned]
     results: tuple[torch.Tensor | None, ...] = _Node.apply(
         _Request(signed, tracked, records, parent, guarded), *inputs
@@ -126,7 +129,7 @@ class _Node(torch.autograd.Function):  # type: ignore[misc]
         with _exchange.Threads(torch.get_num_threads(), _on_openmp):
             given = call.run(request.function, arguments, request.tracked, request.records)
         results = [None if x is None else torch.from_dlpack(x) for x, _ in given]
-        if request.records:
+        if request.records and any(ctx.needs_input_grad):
             # Argand's graph reads this memory. Saving it has PyTorch refuse changes in place.
             read = [x for x, (_, is_read) in zip(results, given, strict=True) if is_read]
             ctx.save_for_backward(*inputs, *request.guarded, *read)

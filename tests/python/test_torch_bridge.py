@@ -223,6 +223,19 @@ def test_mistakes_are_errors():
         wrap(ag.sin)(torch.autograd.forward_ad.make_dual(x.detach(), x.detach()))
 
 
+def test_no_closure_loses_its_gradient():
+    x = torch.ones(3, requires_grad=True)
+    weight = ag.ones(3).requires_grad_()
+    for function in (wrap(lambda y: y * weight), wrap(lambda y: y * ag.asarray(x.exp()))):
+        for y in (x, x.detach()):
+            with pytest.raises((BufferError, ValueError), match="gradient"):
+                function(y)
+        with torch.no_grad():
+            assert not function(x).requires_grad
+    _, passed_through = wrap(lambda y: (y, 3 * x))(x)
+    assert torch.autograd.grad(passed_through.sum(), x)[0].tolist() == [3, 3, 3]
+
+
 def test_a_compiled_model_can_call_it():
     def loss(x, sin):
         return (sin(2 * x) * x).sum()
