@@ -34,6 +34,10 @@ class NufftPlan {
   NufftPlan(const Tensor& points, const Shape& shape, std::optional<double> eps = {});
 
   const Shape& shape() const;
+  std::optional<double> eps() const;
+  /// The caller's points if a gradient is to reach them, and otherwise a copy of the plan's.
+  Tensor points() const;
+
   Tensor forward(const Tensor& image) const;
   Tensor adjoint(const Tensor& values) const;
   /// The operator `adjoint(weights * forward(image))`. `weights` is real and of shape (M,), and by
@@ -43,6 +47,8 @@ class NufftPlan {
   struct State;
 
  private:
+  friend NufftNormal;
+
   std::shared_ptr<const State> state_;
   Tensor points_;
 };
@@ -53,15 +59,19 @@ class NufftNormal {
  public:
   Tensor operator()(const Tensor& image) const;
 
+  const NufftPlan& plan() const { return plan_; }
+  /// As `NufftPlan::points` gives the points.
+  Tensor weights() const;
+
   struct State;
 
  private:
   friend NufftPlan;
-  NufftNormal(std::shared_ptr<const State> state, Tensor points, Tensor weights)
-      : state_(std::move(state)), points_(std::move(points)), weights_(std::move(weights)) {}
+  NufftNormal(NufftPlan plan, std::shared_ptr<const State> state, Tensor weights)
+      : plan_(std::move(plan)), state_(std::move(state)), weights_(std::move(weights)) {}
 
+  NufftPlan plan_;
   std::shared_ptr<const State> state_;
-  Tensor points_;
   Tensor weights_;
 };
 

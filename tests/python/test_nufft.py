@@ -1,6 +1,8 @@
 """The non-uniform FFT against direct sums."""
 
+import copy
 import os
+import pickle
 import re
 import runpy
 import subprocess
@@ -291,3 +293,22 @@ def test_other_instruction_sets(isa):
     chosen = "direct_sum or crowd or anywhere or large_images"
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", chosen]
     subprocess.run(command, env={**os.environ, "ARGAND_ISA": isa}, check=True)
+
+
+def test_plans_pickle_as_they_were_made():
+    points, weights = ag.asarray(scattered(40, 2)), ag.linspace(1, 2, 40)
+    plan = NufftPlan(points, (6, 5), eps=1e-2)
+    normal = plan.normal(weights)
+    points += 1
+    weights += 1
+    plan_copy, normal_copy = pickle.loads(pickle.dumps((plan, normal)))
+    image = random((6, 5))
+    assert ag.array_equal(plan_copy.forward(image), plan.forward(image))
+    assert ag.array_equal(normal_copy(image), normal(image))
+
+
+def test_a_plan_that_passes_gradients_on_cannot_be_copied():
+    points, weights = ag.asarray(scattered(7, 1)), ag.ones(7).requires_grad_()
+    for tracked in (NufftPlan(points, 5).normal(weights), NufftPlan(weights[:, None], 5)):
+        with ag.no_grad(), pytest.raises(TypeError, match="require a gradient"):
+            copy.deepcopy(tracked)

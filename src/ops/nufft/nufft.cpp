@@ -71,6 +71,12 @@ struct Snapshot {
     return source;
   }
 
+  /// A tensor from which to take the same snapshot, and the same gradients.
+  Tensor original(std::string_view op, const Tensor& source) const {
+    const GradMode recording(true);
+    return tracked(op, source).defined() ? source : copy(values);
+  }
+
   std::string_view role;
   Tensor values;
   std::uint64_t version;
@@ -259,6 +265,10 @@ NufftPlan::NufftPlan(const Tensor& points, const Shape& shape, std::optional<dou
 
 const Shape& NufftPlan::shape() const { return state_->shape; }
 
+std::optional<double> NufftPlan::eps() const { return state_->eps; }
+
+Tensor NufftPlan::points() const { return state_->points.original("NufftPlan", points_); }
+
 Tensor NufftPlan::forward(const Tensor& image) const {
   constexpr std::string_view op = "NufftPlan.forward";
   return gridded(op, state_, image, state_->points.tracked(op, points_), false);
@@ -278,13 +288,15 @@ NufftNormal NufftPlan::normal(const Tensor& weights) const {
     fail(op, "the weights must have the shape ", samples, ", but have ", density.shape());
   }
   require_plan_device(op, state_, density);
-  return {std::make_shared<NufftNormal::State>(op, state_, density), points_, density};
+  return {*this, std::make_shared<NufftNormal::State>(op, state_, density), density};
 }
+
+Tensor NufftNormal::weights() const { return state_->weights.original("NufftNormal", weights_); }
 
 Tensor NufftNormal::operator()(const Tensor& image) const {
   constexpr std::string_view op = "NufftNormal";
   const Plan& plan = state_->plan;
-  const Tensor points = plan->points.tracked(op, points_);
+  const Tensor points = plan->points.tracked(op, plan_.points_);
   const Tensor weights = state_->weights.tracked(op, weights_);
   if (!weights.defined() && !points.defined()) return convolved(op, state_, image);
   // The convolution has lost sight of the points, so their gradients take the long way.
