@@ -160,6 +160,11 @@ def averages_in_buckets():
     dist.average_gradients([unused, partly_used])
     assert unused.grad is None and partly_used.grad.tolist() == [1, 1]
 
+    for given in (partly_used, {"name": partly_used}):
+        partly_used.grad = ag.full(2, 2.0 * RANK)
+        dist.average_gradients(given)
+        assert partly_used.grad.tolist() == [SIZE - 1] * 2
+
 
 def trains_as_one_process():
     def train(seed, x, y, in_parallel):

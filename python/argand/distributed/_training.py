@@ -1,6 +1,6 @@
 """Keeping the copies of a model in step."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import argand as ag
@@ -31,7 +31,7 @@ def average_gradients(
 
     A `grad` of None counts as zero, and stays None if it is None on every rank.
     """
-    op, listed = "average_gradients", list(parameters)
+    op, listed = "average_gradients", _listed(parameters)
     present = [i for i, parameter in enumerate(listed) if parameter.grad is not None]
     anywhere = _agree_on(op, _numbered(listed), group, present, bucket_bytes=bucket_bytes)
     used = [listed[i] for i in sorted(set().union(*anywhere))]
@@ -44,11 +44,18 @@ def broadcast_parameters(
     parameters: Iterable[ag.Tensor], root: int = 0, *, group: Group = world
 ) -> None:
     """Overwrites each tensor with the root's, so that all ranks start alike."""
-    listed = list(parameters)
+    listed = _listed(parameters)
     _agree_on("broadcast_parameters", _numbered(listed), group)
     with ag.no_grad():
         for parameter in listed:
             parameter[...] = broadcast(parameter, root, group=group)
+
+
+def _listed(parameters: Iterable[ag.Tensor]) -> list[ag.Tensor]:
+    """Iterating would give a lone tensor's rows, which have no `grad`, and a dict's keys."""
+    if isinstance(parameters, ag.Tensor):
+        return [parameters]
+    return list(parameters.values() if isinstance(parameters, Mapping) else parameters)
 
 
 def _numbered(tensors: Sequence[ag.Tensor]) -> dict[str, ag.Tensor]:
