@@ -38,10 +38,12 @@ DType dtype_argument(nb::handle object);
 Device device_argument(nb::handle object);
 
 // What the casters below do. Each returns false, with no Python error set, if it cannot.
+bool load(nb::handle object, bool convert, double& number) noexcept;
 bool load(nb::handle object, bool convert, Scalar& number) noexcept;
 bool load(nb::handle object, bool convert, DType& dtype) noexcept;
 bool load(nb::handle object, bool convert, Device& device) noexcept;
 bool load(nb::handle object, bool convert, Dims& dims) noexcept;
+nb::object to_python(double number);
 nb::object to_python(const Scalar& number);
 nb::object to_python(DType dtype);
 nb::object to_python(Device device);
@@ -71,6 +73,12 @@ struct argand_caster {
   static handle from_cpp(const T& value, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
     return argand::python::to_python(value).release();
   }
+};
+
+/// The usual one takes whatever has `__float__`, and so would drop a gradient or an imaginary part.
+template <>
+struct type_caster<double> : argand_caster<double> {
+  static constexpr auto Name = const_name("float");
 };
 
 template <>

@@ -26,7 +26,22 @@ bool cleared_error() {
   return false;
 }
 
+/// A number taken from it would cut its gradient off.
+bool is_tracked(const Tensor& x) { return x.requires_grad() && is_grad_enabled(); }
+
 }  // namespace
+
+bool load(nb::handle object, bool convert, double& number) noexcept {
+  if (!PyFloat_CheckExact(object.ptr())) {
+    const Tensor* tensor = tensor_in(object);
+    if (!convert || PyComplex_Check(object.ptr()) || (tensor != nullptr && is_tracked(*tensor)))
+      return false;
+  }
+  number = PyFloat_AsDouble(object.ptr());
+  return number != -1 || PyErr_Occurred() == nullptr || cleared_error();
+}
+
+nb::object to_python(double number) { return nb::steal(PyFloat_FromDouble(number)); }
 
 bool load(nb::handle object, bool convert, Scalar& number) noexcept {
   PyObject* raw = object.ptr();
@@ -42,8 +57,7 @@ bool load(nb::handle object, bool convert, Scalar& number) noexcept {
     if (!convert || !is_array_like(object)) return false;
     try {
       const Tensor tensor = as_tensor(object);
-      // A number would cut the gradient off.
-      if (tensor.ndim() != 0 || (tensor.requires_grad() && is_grad_enabled())) return false;
+      if (tensor.ndim() != 0 || is_tracked(tensor)) return false;
       number = tensor.item();
     } catch (const std::exception&) {
       return false;

@@ -99,3 +99,21 @@ def test_an_array_of_a_computed_tensor_is_read_only(dtype):
             np.asarray(computed)[...] = 0
     np.asarray(w)[...] = 0
     assert w.tolist() == [0] * 3
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda number: ag.signal.windows.gaussian(5, number),
+        lambda number: ag.fft.fftfreq(4, d=number),
+        lambda number: ag.linalg.vector_norm(ag.ones(3), ord=number),
+        lambda number: ag.nn.functional.leaky_relu(-ag.ones(3), number),
+    ],
+)
+def test_an_option_that_is_a_number_drops_no_gradient(function):
+    tracked = ag.asarray(1.5).requires_grad_()
+    for refused in (tracked, np.complex128(1.5 + 1j)):
+        with pytest.raises(TypeError):
+            function(refused)
+    with ag.no_grad():
+        assert ag.array_equal(function(tracked), function(1.5))
