@@ -8,7 +8,7 @@ from typing import Any
 
 from argand import _core as ag
 from argand._core import DType, Tensor
-from argand._numpy_names import atleast_1d, column_stack
+from argand._numpy_names import atleast_1d
 
 __all__ = [
     "c_",
@@ -168,8 +168,13 @@ def _joined(key: Any) -> Tensor:
     return ag.concat([span.astype(dtype, copy=False) for span in spans])
 
 
+def _side_by_side(key: Any) -> Tensor:
+    """Joins along the last axis. A vector is a column."""
+    return ag.concat([span[:, None] if span.ndim == 1 else span for span in _spans(key)], -1)
+
+
 mgrid = Subscripted(lambda key: _grid(_spans(key), False) if isinstance(key, tuple) else _span(key))
 ogrid = Subscripted(lambda key: _grid(_spans(key), True) if isinstance(key, tuple) else _span(key))
 r_ = Subscripted(_joined)
-c_ = Subscripted(lambda key: column_stack(_spans(key)))
+c_ = Subscripted(_side_by_side)
 s_ = Subscripted(lambda key: key)

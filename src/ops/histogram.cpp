@@ -22,11 +22,13 @@ Tensor tally(std::string_view op, const Shape& shape, const std::vector<Key>& ce
   if (weights && weights->shape() != like.shape())
     fail(op, "weights of shape ", weights->shape(), " do not match values of shape ", like.shape());
   const bool counts = !weights || !is_inexact(weights->dtype());
-  Tensor totals =
-      zeros(shape, counts ? DType::int64 : compute_type(weights->dtype()), like.device());
+  // Terms are added one by one, and in single precision a full bin would lose them.
+  const DType wide =
+      counts ? DType::int64 : promote_types(compute_type(weights->dtype()), DType::float64);
+  Tensor totals = zeros(shape, wide, like.device());
   // Contiguous values take a quicker path than one repeated number.
   index_add(totals, cells, weights ? *weights : ones(like.shape(), DType::int64, like.device()));
-  return totals;
+  return counts ? totals : to_dtype(totals, compute_type(weights->dtype()));
 }
 
 std::pair<double, double> extremes_of(const Tensor& x) {

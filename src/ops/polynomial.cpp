@@ -39,7 +39,11 @@ Tensor fit_covariance(const Tensor& design, const Tensor& scales, const Polynomi
 
 Tensor polyval(const Tensor& p, const Operand& x) {
   if (p.ndim() == 0) fail("polyval", "the coefficients must have an axis");
-  const DType dtype = common_type({p, x});
+  const DType common = common_type({p, x});
+  // As in NumPy, a whole number is not narrowed to the coefficients' dtype, where powers would
+  // wrap.
+  const DType dtype =
+      is_inexact(common) || x.is_tensor() ? common : promote_types(common, DType::int64);
   const DType wide = is_inexact(dtype) ? compute_type(dtype) : dtype;
   return fuse([&] {
     const Tensor at =

@@ -100,9 +100,11 @@ Tensor quantiles(std::string_view op, const Tensor& x, const Operand& q,
   Tensor result = at(floor(position));
   if (!picks_a_value(method)) {
     const Tensor low = widened(result);
-    const Tensor high = widened(at(ceil(position)));
+    // At a whole position the next value has no weight, but gives `q` its slope.
+    const Tensor high = widened(at(minimum(floor(position) + 1, count - 1)));
     const Tensor t = to_dtype(position - floor(position), low.dtype());
-    const Tensor blend = where(isfinite(low) & isfinite(high), lerp(low, high, t), low + high);
+    const Tensor blend =
+        where(isfinite(low) & isfinite(high), lerp(low, high, t), where(t == 0, low, low + high));
     result = to_dtype(blend, floating_type(x.dtype()));
   }
   if (has_nan && !skips_nan) result = where(lacks_values, NAN, result);

@@ -146,3 +146,25 @@ def test_an_underdetermined_fit_warns():
 def test_errors_name_the_cause(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(ag.arange(3.0))
+
+
+def test_a_full_bin_loses_no_weight():
+    weights = ag.full(10**6, 0.1, ag.float32)
+    counted = ag.bincount(ag.zeros(10**6, ag.int8), weights)
+    for totals in (counted, ag.histogram(weights, 1, weights=weights)[0]):
+        assert_alike(totals, np.float32([1e5]), 1e-7)
+
+
+def test_a_quantile_has_a_slope_at_each_value():
+    slopes = ag.grad(lambda q: ag.sum(ag.quantile(ag.arange(5.0), q)))(ag.asarray([0.25, 0.6]))
+    assert slopes.tolist() == [4, 4]
+    assert ag.quantile([1, 2, inf], [0.5, 0.75]).tolist() == [2, inf]
+
+
+def test_narrow_coefficients_do_not_wrap_a_number():
+    assert ag.polyval(np.uint8([200, 0, 1]), 3) == 1801
+
+
+def test_c_joins_along_the_last_axis():
+    cube = np.arange(24).reshape(2, 3, 4)
+    assert_alike(ag.c_[cube, cube], np.c_[cube, cube])
