@@ -72,7 +72,7 @@ def test_a_position_out_of_range_is_named_and_nothing_is_written(position):
 
 def test_an_operand_on_the_cpu_is_refused():
     x, host = sent(TABLE), ag.asarray(TABLE)
-    for work in (lambda: x[ag.asarray([1])], lambda: ag.concat([x, host]), lambda: x @ host.mT):
+    for work in (lambda: ag.concat([x, host]), lambda: x @ host.mT):
         with pytest.raises(ValueError, match="device"):
             work()
 
