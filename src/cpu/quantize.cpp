@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <mutex>
@@ -14,13 +13,12 @@
 #include "cpu/block_kernels.hpp"
 #include "cpu/tile_kernel.hpp"
 #include "engine/backend.hpp"
-#include "math/minifloat.hpp"
+#include "math/block_scale.hpp"
 
 namespace argand::cpu {
 namespace {
 
 using engine::QuantizedView;
-namespace minifloat = math::minifloat;
 
 /// Values that go through every stage while they are in the L1 cache.
 constexpr std::int64_t run_length = 2048;
@@ -113,11 +111,8 @@ void for_each_run(const QuantizedView& parts, std::int64_t first_row, const View
 
 /// Replaces each block's greatest magnitude with a number that encodes as the block's scale.
 void choose_scales(float* maxima, std::int64_t blocks, ScaleRule rule, const QuantizedView& parts) {
-  const auto largest = static_cast<float>(float_format(parts.format.element).max);
-  const auto global_scale = static_cast<float>(parts.global_scale);
-  const int dropped =
-      minifloat::float_mantissa_bits - float_format(parts.format.scale).mantissa_bits;
-  const int fraction = (1 << dropped) - 1;
+  const math::BlockScale scale(float_format(parts.format.element), float_format(parts.format.scale),
+                               parts.global_scale, rule == ScaleRule::ceil);
   const auto replace = [&](auto scale_for) {
     for (std::int64_t b = 0; b < blocks; ++b) {
       maxima[b] = std::isfinite(maxima[b]) ? scale_for(maxima[b]) : NAN;
@@ -125,26 +120,9 @@ void choose_scales(float* maxima, std::int64_t blocks, ScaleRule rule, const Qua
   };
 
   if (parts.format.scale == DType::float8_e8m0fnu) {
-    // The exponent's bits give the floor. For the ceiling, a fraction above `largest`'s carries.
-    const int largest_bits = std::bit_cast<int>(largest);
-    const int carry = rule == ScaleRule::ceil ? fraction - (largest_bits & fraction) : 0;
-    const int lowering = (largest_bits & ~fraction) - std::bit_cast<int>(1.0F);
-    // With a greater scale, elements could decode to more than float32 holds.
-    const int greatest = std::bit_cast<int>(0x1p127F) - lowering;
-    replace([=](float maximum) {
-      const int bits = (std::bit_cast<int>(maximum) - lowering + carry) & ~fraction;
-      return std::bit_cast<float>(std::clamp(bits, 0, greatest));
-    });
-  } else if (rule == ScaleRule::ceil) {
-    const auto step = static_cast<float>(float_format(parts.format.scale).smallest_subnormal);
-    replace([=](float maximum) {
-      const float exact = maximum / largest / global_scale;
-      const auto if_normal =
-          std::bit_cast<float>((std::bit_cast<int>(exact) + fraction) & ~fraction);
-      return std::ceil(if_normal / step) * step;
-    });
+    replace([scale](float maximum) { return scale.power_of_two(maximum); });
   } else {
-    replace([=](float maximum) { return maximum / largest / global_scale; });
+    replace([scale](float maximum) { return scale.ratio(maximum); });
   }
 }
 

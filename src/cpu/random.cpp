@@ -9,6 +9,7 @@
 #include "cpu/random_kernels.hpp"
 #include "cpu/tile_kernel.hpp"
 #include "engine/backend.hpp"
+#include "math/random_draws.hpp"
 
 namespace argand::cpu {
 namespace {
@@ -100,27 +101,17 @@ void fill_normal(RandomStream stream, Affine map, const View& out) {
   });
 }
 
-__extension__ using DoubleWord = unsigned __int128;
-
-/// Replaces a word that would bias the result, from streams that nothing else reads.
-[[gnu::noinline]] Word redraw_below(Word bound, DoubleWord product, RandomStream stream,
-                                    std::int64_t position) {
-  const Word biased = -bound % bound;
-  for (Word attempt = 1; static_cast<Word>(product) < biased; ++attempt) {
-    Word words[2 * max_block];
-    read_stream(stream, position / 2 * RandomStream::block_bytes, 1, words, attempt);
-    product = DoubleWord{words[position % 2]} * bound;
-  }
-  return static_cast<Word>(product >> 64);
+/// Another word for `position`, from streams that nothing else reads.
+[[gnu::noinline]] Word redraw(RandomStream stream, std::int64_t position, Word attempt) {
+  Word words[2 * max_block];
+  read_stream(stream, position / 2 * RandomStream::block_bytes, 1, words, attempt);
+  return words[position % 2];
 }
 
-/// Lemire's unbiased integer in [0, bound), from the stream's `word` at `position`.
+/// An unbiased integer in [0, bound), from the stream's `word` at `position`.
 Word below(Word bound, Word word, RandomStream stream, std::int64_t position) {
-  const DoubleWord product = DoubleWord{word} * bound;
-  if (static_cast<Word>(product) < bound) [[unlikely]] {
-    return redraw_below(bound, product, stream, position);
-  }
-  return static_cast<Word>(product >> 64);
+  return math::draws::below(bound, word,
+                            [&](Word attempt) { return redraw(stream, position, attempt); });
 }
 
 /// Fisher and Yates's shuffle, grown from the front.

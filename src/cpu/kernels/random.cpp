@@ -3,6 +3,7 @@
 #include "cpu/kernels/shuffle.hpp"
 #include "cpu/random_kernels.hpp"
 #include "math/philox.hpp"
+#include "math/random_draws.hpp"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -14,6 +15,7 @@ namespace argand::cpu::ARGAND_TARGET {
 namespace {
 
 using namespace generic;
+namespace draws = math::draws;
 using Words = Vector<std::uint64_t>;
 
 ARGAND_INLINE Words multiply_low_halves(Words a, Words b) {
@@ -31,24 +33,11 @@ ARGAND_INLINE Words multiply_low_halves(Words a, Words b) {
 template <class T>
 using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
 
-/// In [0, 1), from the top 24 or 52 bits.
-ARGAND_INLINE Vector<float> fraction(Bits<float> bits) {
-  return __builtin_convertvector(Vector<int>(bits >> 8), Vector<float>) * 0x1p-24F;
-}
-ARGAND_INLINE Vector<double> fraction(Bits<double> bits) {
-  return Vector<double>(bits >> 12 | 0x3FFULL << 52) - 1;
-}
-
-/// In (0, 1]. The finer steps near 0 give single precision a normal tail of 6.6 deviations.
-ARGAND_INLINE Vector<float> positive_fraction(Bits<float> bits) {
-  return (__builtin_convertvector(Vector<int>(bits >> 1), Vector<float>) + 0.5F) * 0x1p-31F;
-}
-ARGAND_INLINE Vector<double> positive_fraction(Bits<double> bits) { return 1 - fraction(bits); }
-
 template <class T>
 void to_uniform(T* values, std::int64_t count) {
   for (std::int64_t i = 0; i < count; i += lanes<Bits<T>>) {
-    store_unaligned(values + i, fraction(load_unaligned<Bits<T>>(values + i)));
+    store_unaligned(values + i, draws::fraction<T, Vector<T>, Vector<int>>(
+                                    load_unaligned<Bits<T>>(values + i)));
   }
 }
 
@@ -58,9 +47,10 @@ void to_disc(const T* bits, T* fractions, T* angles, std::int64_t count) {
   for (std::int64_t i = 0; i < count; i += width) {
     const auto a = load_unaligned<Bits<T>>(bits + 2 * i);
     const auto b = load_unaligned<Bits<T>>(bits + 2 * i + width);
-    store_unaligned(fractions + i, positive_fraction(rearrange<Pattern::unzip, 0>(a, b)));
+    store_unaligned(fractions + i, draws::positive_fraction<T, Vector<T>, Vector<int>>(
+                                       rearrange<Pattern::unzip, 0>(a, b)));
     store_unaligned(angles + i,
-                    (fraction(rearrange<Pattern::unzip, 1>(a, b)) - T{0.5}) * T(2 * math::pi));
+                    draws::angle<T, Vector<T>, Vector<int>>(rearrange<Pattern::unzip, 1>(a, b)));
   }
 }
 

@@ -6,11 +6,11 @@
 #include "argand/dtype.hpp"
 #include "cpu/isa.hpp"
 #include "cpu/linalg/stack.hpp"
+#include "math/pivots.hpp"
 
 namespace argand::cpu {
 
-/// A pivot is rounding error if it is within this many epsilon of the terms that it came from.
-inline constexpr int pivot_noise = 4;
+using math::pivot_noise;
 
 /// The sizes at which elimination loses nothing to overflow or underflow.
 struct SafeRange {

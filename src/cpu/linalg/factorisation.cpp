@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "argand/runtime.hpp"
 #include "cpu/linalg/batch.hpp"
@@ -105,52 +104,22 @@ Failure solve_batch(const View& a, std::optional<engine::Triangle> triangle, con
   });
 }
 
-/// A product of many numbers that neither overflows nor underflows.
-class ScaledProduct {
- public:
-  explicit ScaledProduct(int exponent) : exponent_(exponent) {}
-
-  void multiply(complex128 factor) {
-    rescale(factor);
-    value_ = {value_.real() * factor.real() - value_.imag() * factor.imag(),
-              value_.real() * factor.imag() + value_.imag() * factor.real()};
-    rescale(value_);
-  }
-
-  complex128 value() const { return exponent_ == 0 ? value_ : shifted(value_, exponent_); }
-  complex128 sign() const { return value_ == 0.0 ? 0 : value_ / std::sqrt(std::norm(value_)); }
-  double log_modulus() const {
-    return std::log(std::norm(value_)) / 2 + exponent_ * std::numbers::ln2;
-  }
-
- private:
-  void rescale(complex128& z) {
-    const double size = std::max(std::abs(z.real()), std::abs(z.imag()));
-    if ((size > 0x1p-200 && size < 0x1p200) || size == 0) return;
-    if (!std::isfinite(size)) {
-      z = NAN;
-      return;
-    }
-    exponent_ += std::ilogb(size);
-    z = shifted(z, -std::ilogb(size));
-  }
-
-  complex128 value_ = 1;
-  int exponent_;
-};
+using math::careful::ScaledProduct;
 
 /// Takes the value, the matrix and the log of the modulus.
 void write_determinant(DType dtype, const ScaledProduct& product, const Stacks& s) {
   // Adding 0 clears the sign that row exchanges gave to a zero.
-  const complex128 result = s[2].data != nullptr ? product.sign() : product.value();
-  store_element(dtype, s[0].data, result + complex128());
+  const auto [re, im] = s[2].data != nullptr ? product.sign() : product.value();
+  store_element(dtype, s[0].data, complex128(re, im) + complex128());
   if (s[2].data != nullptr) store_element(real_type(dtype), s[2].data, product.log_modulus());
 }
 
 ScaledProduct product_of(DType dtype, const Stack& row, int exponent = 0) {
   ScaledProduct product(exponent);
-  for (std::int64_t k = 0; k < row.columns; ++k)
-    product.multiply(load_element(dtype, row.at(0, k)));
+  for (std::int64_t k = 0; k < row.columns; ++k) {
+    const complex128 pivot = load_element(dtype, row.at(0, k));
+    product.multiply({pivot.real(), pivot.imag()});
+  }
   return product;
 }
 
