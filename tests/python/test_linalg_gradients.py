@@ -239,6 +239,17 @@ def test_a_loss_that_depends_on_a_completion_is_an_error(basis):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_qr_has_no_gradient_where_only_rounding_keeps_the_rank_full(dtype):
+    a = random_array(np.random.default_rng(0), (4, 3), dtype)
+    scales = np.array([1e-30, 1, 1e30])
+    assert np.isfinite(gradient(lambda x: ag.sum(abs(la.qr(x).Q)), a * scales)).all()
+    a[:, 2] = a[:, 0] / 3 + a[:, 1] / 7
+    assert la.qr(a).R[2, 2] != 0
+    with pytest.raises(la.LinAlgError, match="singular"):
+        gradient(lambda x: ag.sum(abs(la.qr(x).Q)), a)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
 @pytest.mark.parametrize("small", [[0], [1e-13], [0, 0], [1e-14, 1e-12], [0, 0, 0], [0] * 4])
 def test_det_of_a_singular_matrix(dtype, small):
     u, v = np.linalg.qr(random_array(np.random.default_rng(0), (2, 4, 4), dtype)).Q

@@ -17,12 +17,21 @@
 namespace argand::linalg {
 namespace {
 
+/// A diagonal element that is only rounding leaves its column of Q arbitrary, as a 0 does.
+Tensor without_rounding_pivots(const Tensor& r) {
+  constexpr double roundings = 16;
+  const Tensor values = r.detach();
+  const Tensor noise = vector_norm(values, Axes{-2}, true) * (roundings * epsilon(r.dtype()));
+  return where((abs(values) < noise) & (identity(r.shape(-1), r) != 0) & isfinite(noise), 0, r);
+}
+
 /// For a square `r`.
 Tensor tall_gradient(const Tensor& q, const Tensor& r, const Tensor& gq, const Tensor& gr) {
   const Tensor middle =
       hermitian_from_lower(product(r, adjoint_of(gr)) - product(adjoint_of(gq), q));
   const Tensor right = adjoint(gq + matmul(q, middle));
-  return adjoint(solve_for("qr", r, right, engine::Triangle{.upper = true}));
+  return adjoint(
+      solve_for("qr", without_rounding_pivots(r), right, engine::Triangle{.upper = true}));
 }
 
 void qr_derivative(autograd::Backward& pass) {
