@@ -19,6 +19,7 @@ REFLECTED_OPERATORS = {
     "divide": "__rtruediv__",
     "floor_divide": "__rfloordiv__",
     "remainder": "__rmod__",
+    "divmod": "__rdivmod__",
     "power": "__rpow__",
     "matmul": "__rmatmul__",
     "bitwise_and": "__rand__",

@@ -1,8 +1,10 @@
 #include "argand/elementwise.hpp"
 
 #include <array>
+#include <numbers>
 #include <string>
 
+#include "argand/fuse.hpp"
 #include "argand/numeric.hpp"
 #include "argand/searching.hpp"
 #include "arguments.hpp"
@@ -56,9 +58,12 @@ void bind_row(nb::module_& module, Op op) {
   const std::string doc(info(op).doc);
   if (info(op).arity == 1) {
     module.def(name.c_str(), [op](Operand x) { return apply(op, {x}); }, "x"_a, doc.c_str());
-    module.def(
-        name.c_str(), [op](Operand x, nb::handle out) { return apply_with_out(op, {x}, out); },
-        "x"_a, "out"_a.none());
+    const auto into = [op](Operand x, nb::handle out) { return apply_with_out(op, {x}, out); };
+    if (op == Op::round || op == Op::angle) {  // Their second argument is an option.
+      module.def(name.c_str(), into, "x"_a, nb::kw_only(), "out"_a.none());
+    } else {
+      module.def(name.c_str(), into, "x"_a, "out"_a.none());
+    }
   } else {
     module.def(
         name.c_str(), [op](Operand x1, Operand x2) { return apply(op, {x1, x2}); }, "x1"_a, "x2"_a,
@@ -68,6 +73,15 @@ void bind_row(nb::module_& module, Op op) {
         [op](Operand x1, Operand x2, nb::handle out) { return apply_with_out(op, {x1, x2}, out); },
         "x1"_a, "x2"_a, "out"_a.none());
   }
+}
+
+Tensor angle_in(Operand x, bool degrees) {
+  if (!degrees) return angle(x);
+  return fuse([&] { return angle(x) * (180 / std::numbers::pi); });
+}
+
+TensorTuple quotient_and_remainder(Operand x1, Operand x2) {
+  return tuple_of({floor_divide(x1, x2), remainder(x1, x2)});
 }
 
 template <Op op>
@@ -104,6 +118,13 @@ void bind_operators(TensorClass& tensor) {
         },
         nb::is_operator(), nb::rv_policy::none);
   }
+  tensor.def(
+      "__divmod__", [](const Tensor& x, Operand other) { return quotient_and_remainder(x, other); },
+      nb::is_operator());
+  tensor.def(
+      "__rdivmod__",
+      [](const Tensor& x, Operand other) { return quotient_and_remainder(other, x); },
+      nb::is_operator());
   PyNumberMethods& slots = *slots_of(tensor).tp_as_number;
   slots.nb_add = arithmetic_slot<Op::add>;
   slots.nb_subtract = arithmetic_slot<Op::subtract>;
@@ -118,6 +139,8 @@ ARGAND_BINDINGS(module, tensor) {
   for (const Op op : {ARGAND_UNARY_OPS(ARGAND_ROW) ARGAND_BINARY_OPS(ARGAND_ROW)})
     bind_row(module, op);
 #undef ARGAND_ROW
+  module.def("angle", angle_in, "x"_a, "deg"_a, "With `deg`, in degrees.");
+  module.def("divmod", quotient_and_remainder, "x1"_a, "x2"_a, "The pair x1 // x2, x1 % x2.");
   module.def("where", &where, "condition"_a, "x1"_a, "x2"_a,
              "x1 where the condition holds, and x2 elsewhere.");
   module.def(

@@ -145,6 +145,7 @@ CASES = [
         "R",
     ),
     Case("fmod", lambda f, v, m: (f(m, v[:5] * 2 + 1), f(m, -3), f(7, v * 2 + 1)), "R"),
+    Case("divmod", lambda f, v, m: f(m, v[:5] * 2 + 1), "R"),
     Case("heaviside", lambda f, v, m: f(COUNTS - 1, v[:5]), "R"),
     Case("cbrt", lambda f, v, m: f(m), "R"),
     Case(

@@ -247,6 +247,23 @@ def test_out_takes_the_result_and_is_returned():
     assert ag.abs2(ag.asarray(b), out=None).tolist() == [1, 4, 9]
 
 
+def test_out_leaves_numpys_second_arguments_alone():
+    z = np.array([1.234 + 5.678j, -1j])
+    for x in (z, ag.asarray(z), z[0].item()):
+        np.testing.assert_allclose(ag.round(x, 1), np.round(x, 1))
+        np.testing.assert_allclose(ag.angle(x, True), np.angle(x, True))
+        np.testing.assert_allclose(ag.angle(x, deg=False), np.angle(x))
+    out = ag.zeros(2, ag.complex128)
+    assert ag.round(z, out=out).tolist() == [1 + 6j, -1j]
+
+
+def test_divmod():
+    a, x = np.array([7, -7]), ag.asarray([7, -7])
+    for ours in (divmod(x, 2), ag.divmod(x, 2), divmod(a, ag.asarray(2))):
+        assert [part.tolist() for part in ours] == [[3, -4], [1, 1]]
+    assert [part.tolist() for part in divmod(9, x)] == [[1, -2], [2, -5]]
+
+
 def test_out_refuses_what_it_cannot_hold():
     out = ag.ones(3)
     with pytest.raises(TypeError, match="add.*complex128.*float64"):
