@@ -9,6 +9,7 @@
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "autograd/backward.hpp"
+#include "autograd/draws.hpp"
 #include "autograd/graph.hpp"
 #include "autograd/precision.hpp"
 #include "core/fail.hpp"
@@ -88,8 +89,9 @@ void Replay::pull_back(Backward& pass, const Tensors& arguments, const Tensors& 
       !agree(summaries_, summaries)) {
     fail<Error>(
         op_,
-        "the function gave other results when the backward pass called it again; it must "
-        "draw no new random numbers, and what it closes over must not be changed or rebound");
+        "the function gave other results when the backward pass called it again; what it "
+        "closes over must not be changed or rebound, and only checkpoint repeats random numbers, "
+        "those from Argand's generators");
   }
 
   std::vector<Seed> seeds;
@@ -114,7 +116,7 @@ Tensors checkpoint(const TensorFunction& function, const Tensors& inputs) {
   for (const Tensor& x : inputs)
     attach(arguments.emplace_back(make_tensor(view_of(x), false)), edge_of(x));
   Tensors outputs;
-  Replay replay("checkpoint", function, arguments, outputs);
+  Replay replay("checkpoint", with_repeated_draws(function), arguments, outputs);
   const std::vector<Edge> sources = replay.sources();
   if (sources.empty()) return outputs;
   record_edges("checkpoint", sources, outputs, arguments,

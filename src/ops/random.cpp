@@ -13,6 +13,7 @@
 #include "argand/scans.hpp"
 #include "argand/searching.hpp"
 #include "argand/sorting.hpp"
+#include "autograd/draws.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
@@ -95,7 +96,8 @@ Generator::Generator() {
 }
 
 State Generator::claim(const Tensor& result) {
-  return {seed_, counter_.fetch_add(ceil_div(result.nbytes(), engine::RandomStream::block_bytes))};
+  const std::int64_t blocks = ceil_div(result.nbytes(), engine::RandomStream::block_bytes);
+  return autograd::next_draw([&] { return State{seed_, counter_.fetch_add(blocks)}; });
 }
 
 Tensor Generator::random(const Shape& shape, DType dtype, Device device) {
