@@ -42,7 +42,7 @@ struct SgdFactors {
 
 template <class T>
 struct AdamFactors {
-  T coupled_decay, mean_gain, square_gain, shrink, rate, root_scale, eps;
+  T coupled_decay, mean_kept, mean_gain, rms_kept, rms_gain, shrink, rate, eps;
 };
 
 /// Which mean a run loses: none, its own, or one for each part of its complex values.
@@ -78,9 +78,9 @@ struct RunKernels {
 
   void (*sgd)(const SgdFactors<T>& factors, const T* gradient, T* parameter, T* velocity,
               std::int64_t count);
-  /// Indexed by whether the values, but for `mean_square`, are complex.
-  void (*adam[2])(const AdamFactors<T>& factors, const T* gradient, T* parameter, T* mean,
-                  T* mean_square, std::int64_t count);
+  /// Indexed by whether the values, but for `rms`, are complex.
+  void (*adam[2])(const AdamFactors<T>& factors, const T* gradient, T* parameter, T* mean, T* rms,
+                  std::int64_t count);
 };
 
 ARGAND_PER_TARGET(RunKernels<float> run_kernels_float32())

@@ -256,17 +256,17 @@ class RunByRun final : public engine::LayerKernels {
   }
 
   void adam(const engine::AdamStep& step, const View& gradient, const View& parameter,
-            const View& mean, const View& mean_square) const override {
+            const View& mean, const View& rms) const override {
     const std::int64_t parts = is_complex(parameter.dtype) ? 2 : 1;
     with_kernels(parameter, [&]<class T>(const RunKernels<T>& kernels) {
-      const AdamFactors<T> factors{
-          T(step.coupled_decay), T(step.mean_gain),  T(step.square_gain), T(step.shrink),
-          T(step.rate),          T(step.root_scale), T(step.eps)};
+      const AdamFactors<T> factors{T(step.coupled_decay), T(step.mean_kept), T(step.mean_gain),
+                                   T(step.rms_kept),      T(step.rms_gain),  T(step.shrink),
+                                   T(step.rate),          T(step.eps)};
       for_each_range(
           parameter.shape.product(), values_per_grain, [&](std::int64_t begin, std::int64_t end) {
             const std::int64_t first = parts * begin;
             kernels.adam[parts - 1](factors, gradient.as<T>() + first, parameter.as<T>() + first,
-                                    mean.as<T>() + first, mean_square.as<T>() + begin, end - begin);
+                                    mean.as<T>() + first, rms.as<T>() + begin, end - begin);
           });
     });
   }

@@ -48,15 +48,14 @@ struct SgdStep {
   double rate;
 };
 
-/// With g the gradient plus `coupled_decay` times p, the means m and v move toward g and |g|^2 by
-/// their gains, and then p = shrink p - rate m / (sqrt(v) root_scale + eps).
+/// With g the gradient plus `coupled_decay` times p: m = mean_kept m + mean_gain g,
+/// r = hypot(rms_kept r, rms_gain |g|), and then p = shrink p - rate m / (r + eps).
 struct AdamStep {
   double coupled_decay;
-  double mean_gain;
-  double square_gain;
+  double mean_kept, mean_gain;
+  double rms_kept, rms_gain;
   double shrink;
   double rate;
-  double root_scale;
   double eps;
 };
 
@@ -111,7 +110,7 @@ class LayerKernels {
   virtual void sgd(const SgdStep& step, const View& gradient, const View& parameter,
                    const View* velocity) const = 0;
   virtual void adam(const AdamStep& step, const View& gradient, const View& parameter,
-                    const View& mean, const View& mean_square) const = 0;
+                    const View& mean, const View& rms) const = 0;
 };
 
 }  // namespace argand::engine

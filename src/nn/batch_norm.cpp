@@ -4,6 +4,7 @@
 #include "argand/grids.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/nn.hpp"
+#include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "nn/standardize.hpp"
@@ -56,10 +57,21 @@ Tensor normalize_real(const Batch& batch) {
   return batch.bias.defined() ? y + as_column(batch.bias) : y;
 }
 
-PlaneMoments batch_moments(const Batch& batch, const Tensor& z) {
+/// Values near a slanted line have a narrow spread across it, which is lost in rounding.
+bool suit_single_precision(const PlaneMoments& moments, double eps) {
+  const NoGrad no_grad;
+  const Tensor rr = moments.rr + eps, ii = moments.ii + eps;
+  const Tensor squared_correlation = moments.ri / rr * (moments.ri / ii);
+  return is_safe_spread(where(squared_correlation < 0.99, rr + ii, 0));
+}
+
+/// Widens `z` if its precision is too low to whiten it.
+PlaneMoments batch_moments(const Batch& batch, Tensor& z) {
   PlaneMoments found = plane_moments(z);
-  if (z.dtype() == DType::complex64 && !is_safe_spread(found.rr + found.ii + batch.options.eps))
-    found = plane_moments(astype(z, DType::complex128));
+  if (z.dtype() == DType::complex64 && !suit_single_precision(found, batch.options.eps)) {
+    z = astype(z, DType::complex128);
+    found = plane_moments(z);
+  }
   if (batch.running_mean.defined()) {
     const NoGrad no_grad;
     batch.update(found.mean, concat({found.rr, found.ri, found.ri, found.ii}, 1));
@@ -75,8 +87,7 @@ PlaneMoments running_moments(const Batch& batch) {
 }
 
 Tensor whiten(const Batch& batch) {
-  const DType dtype = complex_type(batch.x.dtype());
-  const Tensor z = to_dtype(batch.x, dtype);
+  Tensor z = to_dtype(batch.x, complex_type(batch.x.dtype()));
   const PlaneMoments moments =
       batch.options.training ? batch_moments(batch, z) : running_moments(batch);
   PlaneMap map = whitening_map(moments, batch.options.eps);
@@ -87,6 +98,7 @@ Tensor whiten(const Batch& batch) {
   } else if (w.defined()) {
     map = {map.one * as_column(w), map.i * as_column(w)};
   }
+  const DType dtype = z.dtype();
   return map_deviations(z, to_dtype(moments.mean, dtype),
                         {to_dtype(map.one, dtype), to_dtype(map.i, dtype)},
                         batch.bias.defined() ? to_dtype(as_column(batch.bias), dtype) : Tensor());
@@ -118,6 +130,11 @@ void check_batch(const Batch& batch, bool whitens) {
       (whitens && options.training && !is_complex(mean))) {
     fail<TypeError>(op, "a ", mean, " running_mean and a ", variance,
                     " running_var cannot describe ", whitens ? "complex" : "real", " values");
+  }
+  // Dividing by it would quietly give 0.
+  if (!options.training && any(isinf(batch.running_var)).item<bool>()) {
+    fail(op, "running_var has overflowed ", variance,
+         "; scale the input down, or train the layer in a higher precision");
   }
 }
 

@@ -40,7 +40,12 @@ void scatter_into(const Tensors& parameters, const Tensor& flat) {
   }
 }
 
-double inner(const Tensor& a, const Tensor& b) { return vecdot(a, b).item<double>(); }
+double inner(const Tensor& a, const Tensor& b) {
+  const auto quick = vecdot(a, b).item<double>();
+  if (is_moderate_in_single(quick) || a.dtype() == DType::float64) return quick;
+  return vecdot(astype(a, DType::float64), to_dtype(b, DType::float64)).item<double>();
+}
+
 double largest_in(const Tensor& x) {
   return x.size() == 0 ? 0 : fuse([&] { return max(abs(x)); }).item<double>();
 }

@@ -31,6 +31,10 @@ Tensors gradients_of(const Tensors& parameters) {
   return gradients;
 }
 
+Tensor at_least(const Tensor& x, DType precision) {
+  return to_dtype(x, promote_types(x.dtype(), precision));
+}
+
 }  // namespace
 
 void require_leaf(const Tensor& parameter) {
@@ -96,15 +100,22 @@ Tensor clip_grad_norm_(const Tensors& parameters, double max_norm, double norm_t
   const Tensors gradients = gradients_of(parameters);
   if (gradients.empty()) return zeros({}, DType::float32);
   const NoGrad no_grad;
-  Tensors norms;
-  for (const Tensor& gradient : gradients)
-    norms.push_back(linalg::vector_norm(widened(gradient), {}, false, norm_type));
-  Tensor total = linalg::vector_norm(stack(norms), {}, false, norm_type);
+  const auto norm_in = [&](DType least) {
+    Tensors norms;
+    for (const Tensor& gradient : gradients)
+      norms.push_back(linalg::vector_norm(at_least(gradient, least), {}, false, norm_type));
+    return linalg::vector_norm(stack(norms), {}, false, norm_type);
+  };
+  Tensor total = norm_in(DType::float32);
+  if (std::isinf(total.item<double>())) total = norm_in(DType::float64);
   const auto norm = total.item<double>();
   if (error_if_nonfinite && !std::isfinite(norm))
     fail<Error>("clip_grad_norm_", "the norm of the gradients is ", norm);
   if (norm <= max_norm) return total;
-  for (const Tensor& gradient : gradients) gradient *= max_norm / norm;
+  const double factor = max_norm / norm;
+  const DType least = is_moderate_in_single(factor) ? DType::float32 : DType::float64;
+  for (const Tensor& gradient : gradients)
+    fuse([&] { assign(gradient, at_least(gradient, least) * factor); });
   return total;
 }
 

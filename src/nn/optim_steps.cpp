@@ -48,27 +48,27 @@ void compose_sgd(const Tensor& p, const Tensor& velocity, const engine::SgdStep&
   p -= step.rate * g;
 }
 
+/// The second moment is kept as its root, which is in range whenever the gradients are.
 struct Moments {
   Moments(const Tensor& p, State& state, bool amsgrad)
       : mean(running_mean("Adam", state, "exp_avg", p, compute_type(p.dtype()))),
-        square(running_mean("Adam", state, "exp_avg_sq", p, real_type(mean.dtype()))),
-        peak(amsgrad ? running_mean("Adam", state, "max_exp_avg_sq", p, square.dtype())
-                     : Tensor()) {}
+        rms(running_mean("Adam", state, "exp_rms", p, real_type(mean.dtype()))),
+        peak(amsgrad ? running_mean("Adam", state, "max_exp_rms", p, rms.dtype()) : Tensor()) {}
 
   const Tensor& mean;
-  const Tensor& square;
+  const Tensor& rms;
   Tensor peak;
 };
 
 void compose_adam(const Tensor& p, const Moments& moments, const engine::AdamStep& step,
                   bool maximize) {
   const Tensor g = descent_gradient(p, maximize, step.coupled_decay);
-  const Tensor m = moments.mean + step.mean_gain * (g - moments.mean);
-  Tensor v = (1 - step.square_gain) * moments.square + step.square_gain * abs2(g);
+  const Tensor m = step.mean_kept * moments.mean + step.mean_gain * g;
+  Tensor r = hypot(step.rms_kept * moments.rms, abs(step.rms_gain * g));
   assign(moments.mean, m);
-  assign(moments.square, v);
-  if (moments.peak.defined()) assign(moments.peak, v = maximum(moments.peak, v));
-  assign(p, step.shrink * widened(p) - step.rate / (sqrt(v) * step.root_scale + step.eps) * m);
+  assign(moments.rms, r);
+  if (moments.peak.defined()) assign(moments.peak, r = maximum(moments.peak, r));
+  assign(p, step.shrink * widened(p) - step.rate * (m / (r + step.eps)));
 }
 
 State counting_state() { return {{"step", zeros({}, DType::int64)}}; }
@@ -130,18 +130,22 @@ void step(const Tensor& parameter, State& state, const AdamOptions& options) {
   const Moments moments(parameter, state, options.amsgrad);
   const auto count = static_cast<double>(++step_count("Adam", state));
   const bool decoupled = options.decoupled_weight_decay;
+  // The means start at 0, and by now have grown to these shares of their values.
+  const double mean_share = 1 - std::pow(options.beta1, count);
+  const double rms_share = std::sqrt(1 - std::pow(options.beta2, count));
   const engine::AdamStep step{.coupled_decay = decoupled ? 0 : options.weight_decay,
+                              .mean_kept = options.beta1,
                               .mean_gain = 1 - options.beta1,
-                              .square_gain = 1 - options.beta2,
+                              .rms_kept = std::sqrt(options.beta2),
+                              .rms_gain = std::sqrt(1 - options.beta2),
                               .shrink = decoupled ? 1 - options.lr * options.weight_decay : 1,
-                              .rate = options.lr / (1 - std::pow(options.beta1, count)),
-                              .root_scale = 1 / std::sqrt(1 - std::pow(options.beta2, count)),
-                              .eps = options.eps};
+                              .rate = options.lr * rms_share / mean_share,
+                              .eps = options.eps * rms_share};
   const engine::LayerKernels* kernels = nn::kernels_for(parameter);
   if (kernels == nullptr || !parameter.is_contiguous() || options.amsgrad || options.maximize)
     return fuse([&] { compose_adam(parameter, moments, step, options.maximize); });
   kernels->adam(step, *nn::KernelInput(gradient), engine::write("Adam", parameter),
-                engine::write("Adam", moments.mean), engine::write("Adam", moments.square));
+                engine::write("Adam", moments.mean), engine::write("Adam", moments.rms));
 }
 
 }  // namespace argand::optim

@@ -2,6 +2,7 @@
 
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/reduce.hpp"
 #include "argand/views.hpp"
@@ -64,9 +65,11 @@ Tensor PlaneMap::operator()(const Tensor& z) const { return real(z) * one + imag
 PlaneMap whitening_map(const PlaneMoments& moments, double eps) {
   const Tensor rr = to_dtype(moments.rr, DType::float64), ii = to_dtype(moments.ii, DType::float64);
   const Tensor minus_ri = -to_dtype(moments.ri, DType::float64);
-  // For values on a line, rounding can make the determinant negative.
   const Tensor trace = rr + ii + eps;
-  const Tensor root = sqrt(maximum(rr * ii - square(minus_ri), 0) + eps * trace);
+  // For values on a line the determinant is rounding error. One of 0 would magnify that of z.
+  const Tensor diagonal = rr * ii;
+  const Tensor least = float_format(moments.rr.dtype()).eps * diagonal;
+  const Tensor root = sqrt(maximum(diagonal - square(minus_ri) + eps * trace, least));
   const Tensor lift = root + eps;
   const Tensor divisor = root * sqrt(trace + root + lift);
   return {complex(ii + lift, minus_ri) / divisor, complex(minus_ri, rr + lift) / divisor};

@@ -2,7 +2,7 @@
 #include "cpu/layer_kernels.hpp"
 #include "math/exponential.hpp"
 #include "math/modulus.hpp"
-#include "math/special.hpp"
+#include "math/normal_tail.hpp"
 
 namespace argand::cpu::ARGAND_TARGET {
 namespace {
@@ -30,14 +30,28 @@ template <class T>
 template <class T>
 [[gnu::flatten]] void gelu(const T* x, const T* g, T* out, std::int64_t count) {
   using R = RunLane<T>;
-  constexpr double root_half = 0.70710678118654752440, normal_peak = 0.39894228040143267794;
+  constexpr double normal_peak = 0.39894228040143267794, saturated = 9;
+  // Both are the rectifier's, but for a part that is symmetric about 0 and dies out.
   for_each_stretch<T>(0, count, [&](auto at) {
-    const R t = at.load(x);
-    const R share = mul_add(math::erf(t * root_half), 0.5, 0.5);
-    at.store(out, g == nullptr
-                      ? t * share
-                      : at.load(g) * mul_add(t * normal_peak, math::exp(-0.5 * t * t), share));
+    const R value = at.load(x);
+    const R t = lesser(R(saturated), math::abs(value));
+    const R tail = math::bounded_exp(math::log_normal_tail(t));
+    if (g == nullptr) {
+      at.store(out, mul_add(select(t == saturated, R(0), -t), tail, greater_of(R(0), value)));
+      return;
+    }
+    const R bend = mul_add(t * -normal_peak, math::bounded_exp(-0.5 * t * t), tail);
+    const R left = select(t == saturated, R(0), bend);
+    at.store(out, at.load(g) * select_by_sign(value, left, 1 - left));
   });
+}
+
+/// e^x for x up to 0.
+template <class R>
+ARGAND_INLINE R decay(R x) {
+  if (all(x > -math::exp_limit<R>)) [[likely]]
+    return math::bounded_exp(x);
+  return math::exp(x);
 }
 
 template <class T>
@@ -50,7 +64,7 @@ template <class T>
   peak = repeated(greatest);
   R power = 0;  // A partial stretch stays here, since reading back a masked store stalls.
   const T sum = sum_across(sum_stretches<T>(count, [&](auto at) {
-    power = math::exp(at.pad(at.load(x) - peak, 0));
+    power = decay(at.pad(at.load(x) - peak, 0));
     if (!logarithm && at.is_whole()) at.store(y, power);
     return power;
   }));
@@ -256,9 +270,21 @@ ARGAND_INLINE Complex<R> plus_scaled(R k, Complex<R> a, Complex<R> b) {
   return {mul_add(k, a.re, b.re), mul_add(k, a.im, b.im)};
 }
 
+/// hypot(a, |b|), for a real or complex `b`.
+template <class R>
+ARGAND_INLINE R joint_modulus(R a, auto b) {
+  const R squares = mul_add(a, a, math::abs2(b));
+  if (all(math::is_moderate(squares))) [[likely]]
+    return square_root(squares);
+  // Zeros are common: the gradients of units that are off, and of rows that were not looked up.
+  const auto usual = math::is_moderate(squares) | ((a == 0) & math::is_zero(b));
+  if (all(usual)) return square_root(squares);
+  return select(usual, square_root(squares), math::hypot(a, math::abs(b)));
+}
+
 template <class T, bool is_complex>
 [[gnu::flatten]] void adam(const AdamFactors<T>& given, const T* gradient, T* parameter, T* mean,
-                           T* mean_square, std::int64_t count) {
+                           T* rms, std::int64_t count) {
   using R = RunLane<T>;
   const AdamFactors<T> f = given;  // Stores cannot alias a copy.
   for_each_stretch<T>(0, count, [&](auto at) {
@@ -272,14 +298,14 @@ template <class T, bool is_complex>
     const auto p = load(parameter);
     const auto g = f.coupled_decay == 0 ? load(gradient)
                                         : plus_scaled(repeated(f.coupled_decay), p, load(gradient));
-    const auto m = plus_scaled(repeated(f.mean_gain), math::subtract(g, load(mean)), load(mean));
-    const R v = mul_add(repeated(f.square_gain), math::abs2(g),
-                        repeated(1 - f.square_gain) * at.load(mean_square));
-    const R pace =
-        repeated(-f.rate) / mul_add(square_root(v), repeated(f.root_scale), repeated(f.eps));
+    const auto m =
+        plus_scaled(repeated(f.mean_gain), g, math::multiply(repeated(f.mean_kept), load(mean)));
+    const R r =
+        joint_modulus(repeated(f.rms_kept) * at.load(rms), math::multiply(repeated(f.rms_gain), g));
     at.store(mean, m);
-    at.store(mean_square, v);
-    at.store(parameter, plus_scaled(pace, m, math::multiply(repeated(f.shrink), p)));
+    at.store(rms, r);
+    at.store(parameter, plus_scaled(repeated(-f.rate), math::divide(m, r + repeated(f.eps)),
+                                    math::multiply(repeated(f.shrink), p)));
   });
 }
 
