@@ -6,6 +6,7 @@
 
 #include "argand/nn_init.hpp"
 #include "argand/optim.hpp"
+#include "autograd/graph.hpp"
 #include "nn_arguments.hpp"
 
 // What python/argand/nn's parameters and modules are made of.
@@ -17,12 +18,17 @@ namespace {
 void hold(nb::handle_t<Tensor> parameter, const Tensor& values, bool requires_grad) {
   const Tensor leaf = values.detach();
   leaf.requires_grad_(requires_grad);
-  if (nb::inst_ready(parameter)) {
-    *nb::inst_ptr<Tensor>(parameter) = leaf;
-  } else {
-    new (nb::inst_ptr<Tensor>(parameter)) Tensor(leaf);
-    nb::inst_mark_ready(parameter);
+  auto* held = nb::inst_ptr<Tensor>(parameter);
+  if (!nb::inst_ready(parameter)) {
+    new (held) Tensor(leaf);
+    return nb::inst_mark_ready(parameter);
   }
+  // It stays the same leaf if it can, with its gradient and its place in graphs already recorded.
+  if (requires_grad && autograd::is_parameter(*held) && held->shape() == leaf.shape() &&
+      held->dtype() == leaf.dtype() && held->device() == leaf.device()) {
+    autograd::attach(leaf, autograd::edge_of(*held));
+  }
+  *held = leaf;
 }
 
 void bind_initialisers(nb::module_ module) {

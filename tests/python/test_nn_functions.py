@@ -196,13 +196,43 @@ def test_batch_norm_whitens_and_tracks_the_covariance():
     assert_allclose(covariance, [0.9 + 0.1 * np.cov(channel) for channel in as_points(z)])
 
 
-@pytest.mark.parametrize("direction", [0, 1, 1j, 0.6 + 0.8j, 6e3 + 8e3j])
+@pytest.mark.parametrize("direction", [0, 1, 1j, 0.6 + 0.8j, 6e3 + 8e3j, 3e13 + 4e13j])
 def test_whitening_values_on_a_line(direction):
-    z = (direction * np.random.default_rng(0).standard_normal((64, 2))).astype("complex64")
-    y, pullback = ag.vjp(lambda z: F.batch_norm(z, None, None, training=True), ag.asarray(z))
-    assert np.isfinite(y).all() and np.isfinite(pullback(y)[0]).all()
-    if abs(direction) <= 1:
-        assert_allclose(y, whitened(z.astype(complex), np.ones(2), np.zeros(2)), 0, 1e-3)
+    line = np.random.default_rng(0).integers(-99, 99, (64, 2)) / 64
+    z = ag.asarray(line * complex(np.complex64(direction)))
+    for dtype in ("complex64", "complex128"):
+        mean, covariance = ag.zeros(2, dtype), ag.real(ag.zeros((2, 2, 2), dtype))
+        y, pullback = ag.vjp(
+            lambda z: F.batch_norm(z, mean, covariance, training=True, momentum=1), z.astype(dtype)
+        )
+        assert np.isfinite(pullback(y)[0]).all()
+        # Across the line there is only the input's rounding, which may be whitened too.
+        along = (y * np.exp(-1j * np.angle(direction))).real
+        assert_allclose(along, (line - line.mean(0)) / line.std(0) * (direction != 0), 0, 1e-4)
+        assert abs(y).max() < 6
+        if abs(direction) <= 1:
+            assert_allclose(y, whitened(np.asarray(z), np.ones(2), np.zeros(2)), 0, 1e-3)
+        later = F.batch_norm(z.astype(dtype), mean, covariance)
+        assert_allclose(later, along * np.exp(1j * np.angle(direction)), 0, 0.03)
+
+
+def test_whitening_values_near_a_line():
+    rng = np.random.default_rng(0)
+    z = 5e13 * np.exp(0.7j) * (rng.standard_normal((64, 2, 2)) @ [1, 1e-4j])
+    z = z.astype("complex64")
+    y = F.batch_norm(ag.asarray(z), None, None, training=True)
+    assert_allclose(y, whitened(z.astype(complex), np.ones(2), np.zeros(2)), 0, 1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_gelu_over_its_whole_bend(dtype):
+    special = pytest.importorskip("scipy.special")
+    x = np.linspace(-10, 10, 20001, dtype=dtype)
+    y, pullback = ag.vjp(F.gelu, ag.asarray(x))
+    x, eps = x.astype(float), np.finfo(dtype).eps
+    assert (abs(y - x * special.ndtr(x)) <= 2 * eps * abs(x)).all()
+    slope = special.ndtr(x) + x * np.exp(-x * x / 2) / np.sqrt(2 * np.pi)
+    assert_allclose(pullback(ag.ones_like(y))[0], slope, 0, 2 * eps)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "complex32", "complex64"])
@@ -232,6 +262,10 @@ def test_softmax_of_extreme_values(axis):
     x = ag.moveaxis(ag.asarray(rows, "float32"), 1, axis)
     expected = [[1, 0, 0], [0, 0.5, 0.5], [np.nan] * 3, [np.nan] * 3]
     assert_allclose(ag.moveaxis(F.softmax(x, axis), axis, 1), expected)
+
+
+def test_softmax_keeps_subnormal_shares():
+    assert_allclose(F.softmax(ag.asarray([0, -90], "float32")), [1, np.exp(-90)], 1e-5)
 
 
 def test_a_query_that_sees_nothing_gives_zero_but_nan_stays():

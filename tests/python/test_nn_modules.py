@@ -104,6 +104,67 @@ def test_a_list_of_modules():
         model.append(ag.tanh)
 
 
+def test_a_slice_keeps_its_names_and_growing_it_overwrites_nothing():
+    tail = network()[3:]
+    assert list(tail.state_dict()) == ["4.weight"]
+    tail += [nn.ReLU(), nn.Tanh()]
+    assert [type(layer) for layer in tail] == [nn.Dropout, nn.Linear, nn.ReLU, nn.Tanh]
+
+
+def test_new_values_keep_a_parameters_gradient():
+    layer, x = nn.Linear(2, 1, False), ag.asarray([1, 2], "float32")
+    loss = layer(x).sum()
+    layer.to("cpu")
+    layer.weight.data = ag.ones((1, 2), "float32")
+    loss.backward()
+    layer.weight.data *= 3
+    ag.optim.SGD(layer.parameters(), 1).step()
+    assert layer.weight.tolist() == [[2, 1]]
+    layer.weight.data = ag.ones((3, 2), "float32")
+    assert layer.weight.grad is None and layer.weight.requires_grad
+
+
+def test_hooks_see_and_replace_values():
+    model, x, seen = nn.Sequential(nn.ReLU(), nn.ReLU()), ag.asarray([-1.0, 2]), []
+    once = model[0].register_forward_hook(lambda *call: seen.append(call) or once.remove())
+    with model[0].register_forward_pre_hook(lambda module, args: -args[0]):
+        model[1].register_forward_hook(lambda module, args, output: 3 * output)
+        assert model(x).tolist() == [3, 0]
+    assert model(x).tolist() == copy.deepcopy(model)(x).tolist() == [0, 6]
+    ((module, (given,), output),) = seen
+    assert module is model[0] and given.tolist() == [1, -2] and output.tolist() == [1, 0]
+
+
+def test_a_checkpoint_repeats_its_dropout():
+    def run(wrap):
+        ag.random.seed(1)
+        noise, x = ag.Generator(2), batch("complex128", 100).requires_grad_()
+        inner = wrap(nn.Dropout())
+        outer = wrap(lambda z: inner(ag.sin(inner(z))) * noise.random(100))
+        loss = ag.abs2(outer(x) + outer(x)).sum()
+        between = ag.random.random(1)
+        loss.backward(retain_graph=True)
+        loss.backward()
+        return ag.concat([x.grad, between, ag.random.random(1), noise.random(1)])
+
+    assert_allclose(run(ag.checkpoint), run(lambda function: function), 1e-13)
+
+
+def test_batch_norm_can_stop_tracking():
+    layer = nn.BatchNorm1d(3, bias=False)
+    before, layer.track_running_stats = copy.deepcopy(layer.state_dict()), False
+    assert_allclose(layer(batch() + 5).detach().mean(0), 0, 0, 1e-5)
+    assert_same_state(layer.state_dict(), before)
+    assert layer.bias is None
+
+
+def test_a_running_variance_that_overflowed_is_refused():
+    layer, x = nn.BatchNorm1d(3).half(), 3000 * batch("float16")
+    layer(x)
+    with pytest.raises(ValueError, match="running_var has overflowed float16"):
+        layer.eval()(x)
+
+
 def test_a_change_of_precision_keeps_complex_complex_and_real_real():
     model = network()
     optimizer, weight = ag.optim.Adam(model.parameters()), model[0].weight

@@ -165,6 +165,13 @@ def test_optimisers(name, options, dtype):
     assert_agrees(actual, descend(torch, as_torch(start).requires_grad_(), as_torch(a)), 1e-10)
 
 
+def after_another(schedules, optimizer):
+    first = schedules.StepLR(optimizer, 1, 0.5)
+    optimizer.step()
+    first.step()
+    return optimizer
+
+
 @pytest.mark.parametrize(
     "make",
     [
@@ -173,6 +180,8 @@ def test_optimisers(name, options, dtype):
         lambda s, o: [s.CosineAnnealingLR(o, 6, 0.01)],
         lambda s, o: [s.LambdaLR(o, lambda epoch: min(epoch / 4, 1))],
         lambda s, o: [s.ExponentialLR(o, 0.9), s.StepLR(o, 4)],
+        lambda s, o: [s.CosineAnnealingLR(after_another(s, o), 12, 0.01)],
+        lambda s, o: [s.LambdaLR(after_another(s, o), lambda epoch: 0.9**epoch)],
     ],
 )
 def test_schedules(make):

@@ -46,11 +46,26 @@ def test_adam_against_its_definition(kind, dtype, shape):
         assert_allclose(parameter.data, p, 0, 30 * np.finfo(dtype).eps)
 
 
+@pytest.mark.parametrize("amsgrad", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "reach"), [("float32", 37), ("complex64", 37), ("float64", 300), ("complex128", 300)]
+)
+def test_adams_steps_do_not_depend_on_the_scale_of_the_gradients(dtype, reach, amsgrad):
+    scales = 10.0 ** np.r_[0, np.linspace(-reach + 4, reach, 40)]
+    p = nn.Parameter(ag.zeros(len(scales), dtype))
+    optimizer = optim.Adam([p], 1, eps=0, amsgrad=amsgrad)
+    for g in (-6 + 8j, 9 + 1j, 1 - 2j):
+        p.grad = ag.asarray((g if p.is_complex() else g.real) * scales, dtype)
+        optimizer.step()
+    assert abs(p[0]) > 0.5
+    assert_allclose(p.data, p[0].item(), 0, 8 * np.finfo(dtype).eps)
+
+
 def test_narrow_parameters_have_single_precision_moments():
     p = with_gradient(ag.zeros(1, "complex32"), [1e-4j])
     optimizer = optim.Adam([p], 0.5)
     optimizer.step()
-    assert p.tolist() == [-0.5j] and optimizer.state[p]["exp_avg_sq"].dtype == ag.float32
+    assert p.tolist() == [-0.5j] and optimizer.state[p]["exp_rms"].dtype == ag.float32
 
 
 def test_groups_have_their_own_options_and_no_gradient_means_no_step():
@@ -109,6 +124,26 @@ def test_the_line_search_on_hard_losses(loss, start, least):
     assert_allclose(found, least, 1e-6)
 
 
+@pytest.mark.parametrize("search", [None, "strong_wolfe"])
+def test_lbfgs_with_gradients_whose_squares_overflow(search):
+    a = ag.asarray(5e13 * random_array(np.random.default_rng(0), (20, 4), complex), "complex64")
+    b, start = a.sum(1), nn.Parameter(ag.zeros(4, "complex64"))
+    (found,) = minimised(lambda z: ag.abs2(a @ z - b).mean(), [start], line_search_fn=search)
+    assert_allclose(found, 1, 1e-5)
+
+
+def test_clipping_gradients_whose_norm_overflows():
+    p = with_gradient(ag.zeros(4, "complex64"), [3e38j] * 4)
+    assert_allclose(nn.utils.clip_grad_norm_(p, 1e-3), 6e38, 1e-6)
+    assert_allclose(p.grad, 5e-4j, 1e-6)
+
+
+def test_pytorchs_hints_and_named_parameters_are_accepted():
+    p = with_gradient(0j, 1j)
+    optim.SGD([("p", p)], 1, foreach=True, fused=False).step()
+    assert p.item() == -1j
+
+
 def test_clipping_keeps_phases():
     a, b = with_gradient([0j], [3e20 + 4e20j]), with_gradient(ag.zeros(1, "float32"), [12e20])
     assert_allclose(nn.utils.clip_grad_norm_([a, b, nn.Parameter(1.0)], 13), 13e20, 1e-6)
@@ -129,8 +164,8 @@ def test_a_saved_state_names_its_faults():
     state, fresh = optimizer.state_dict(), optim.Adam([p], 5)
     with pytest.raises(ValueError, match="'state.0.exp_avg' is missing"):
         fresh.load_state_dict({k: v for k, v in state.items() if k != "state.0.exp_avg"})
-    with pytest.raises(ValueError, match=r"'state.0.exp_avg_sq' has shape \(3,\)"):
-        fresh.load_state_dict(state | {"state.0.exp_avg_sq": ag.ones(3)})
+    with pytest.raises(ValueError, match=r"'state.0.exp_rms' has shape \(3,\)"):
+        fresh.load_state_dict(state | {"state.0.exp_rms": ag.ones(3)})
     with pytest.raises(ValueError, match="'param_groups.0.momentum' is missing"):
         optim.SGD([p]).load_state_dict(state)
     assert fresh.param_groups[0]["lr"] == 5 and not fresh.state

@@ -78,6 +78,11 @@ class MultiheadAttention(Module):
         if attn_mask is not None:
             mask = _additive(attn_mask)
             if mask.ndim == 3:
+                if len(mask) != len(q) * self.num_heads:
+                    raise ValueError(
+                        f"attention: attn_mask has shape {mask.shape}, but needs a matrix for each "
+                        f"of {self.num_heads} heads of {len(q)} samples"
+                    )
                 mask = _core.reshape(mask, (-1, self.num_heads, *mask.shape[1:]))
         if key_padding_mask is not None:
             padding = _additive(key_padding_mask)[..., None, None, :]

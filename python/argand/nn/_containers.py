@@ -1,6 +1,7 @@
 """Modules that only hold other modules or parameters."""
 
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from itertools import count
 from typing import Any, Generic, Self, TypeVar
 
 from argand._core import Tensor
@@ -64,9 +65,13 @@ class _List(_Container[Item]):
         return self.extend([item])
 
     def extend(self, items: Iterable[Item]) -> Self:
-        for number, item in enumerate(list(items), len(self)):
-            self._put(str(number), item)
+        names = (str(number) for number in count(len(self)) if str(number) not in vars(self))
+        for item, name in zip(list(items), names):
+            self._put(name, item)
         return self
+
+    def __iadd__(self, items: Iterable[Item]) -> Self:
+        return self.extend(items)
 
 
 class _Dict(_Container[Item], MutableMapping[str, Item]):
@@ -119,6 +124,12 @@ class Sequential(_List[Module]):
         named = modules[0] if len(modules) == 1 else None
         for name, module in named.items() if isinstance(named, dict) else enumerate(modules):
             self._put(str(name), module)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """The modules of a slice keep their names, so that their saved weights still load."""
+        if isinstance(index, slice):
+            return Sequential(dict(self._own(Module)[index]))
+        return super().__getitem__(index)
 
     def forward(self, input: Any) -> Any:
         for module in self._items():

@@ -6,7 +6,6 @@ __all__ = ["dropout", "dropout1d", "dropout2d", "dropout3d", "elu", "leaky_relu"
 
 
 def _overwrite(input: Tensor, result: Tensor) -> Tensor:
-
     input[...] = result
     return input
 

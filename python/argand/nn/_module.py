@@ -1,12 +1,12 @@
 """Parameters, and the modules that hold them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import attrgetter
 from types import UnionType
 from typing import Any, NamedTuple, Self, cast
 
 from argand import _core
 from argand._core import DType, Tensor, _state
+from argand.nn._hooks import Hook, Hooks, RemovableHandle
 
 DTypeLike = DType | str | None
 
@@ -19,7 +19,10 @@ class Parameter(Tensor):
 
     @property
     def data(self) -> Tensor:
-        """The same as `detach()`. Assigning to it replaces the values and drops the gradient."""
+        """The same as `detach()`. Assigning to it replaces the values.
+
+        The gradient stays, unless they have another shape, dtype or device.
+        """
         return self.detach()
 
     @data.setter
@@ -43,12 +46,30 @@ class Module:
     training = True
     _buffers: Mapping[str, bool] = {}  # Whether each is saved. Replaced, never changed.
     _always_real: tuple[str, ...] = ()  # Tensors that `to` does not make complex.
+    _hooks: Hooks | None = None
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} defines no forward()")
 
     # A property, since one more Python call would cost as much as a small layer.
-    __call__: Callable[..., Any] = cast(Any, property(attrgetter("forward")))
+    __call__: Callable[..., Any] = cast(
+        Any, property(lambda self: self.forward if self._hooks is None else self._call_with_hooks)
+    )
+
+    def _call_with_hooks(self, *args: Any, **kwargs: Any) -> Any:
+        return self._own_hooks().call(self, args, kwargs)
+
+    def _own_hooks(self) -> Hooks:
+        self._hooks = self._hooks or Hooks()
+        return self._hooks
+
+    def register_forward_pre_hook(self, hook: Hook) -> RemovableHandle:
+        """Calls `hook(module, args)` before `forward`. It may return other arguments."""
+        return RemovableHandle(self._own_hooks().before, hook)
+
+    def register_forward_hook(self, hook: Hook) -> RemovableHandle:
+        """Calls `hook(module, args, output)` after `forward`. It may return another output."""
+        return RemovableHandle(self._own_hooks().after, hook)
 
     def __setattr__(self, name: str, value: Any) -> None:
         for kind in (Parameter, Module):

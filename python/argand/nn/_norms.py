@@ -86,12 +86,14 @@ class GroupNorm(_Norm):
         affine: bool = True,
         device: str | None = None,
         dtype: DTypeLike = None,
+        *,
+        bias: bool = True,
     ) -> None:
         if num_groups < 1 or num_channels % num_groups:
             raise ValueError(f"GroupNorm: {num_channels} channels do not make {num_groups} groups")
         self.num_groups, self.num_channels = num_groups, num_channels
         self.eps, self.affine = eps, affine
-        self._add_affine(num_channels, affine, True, device, dtype)
+        self._add_affine(num_channels, affine, bias, device, dtype)
 
     def forward(self, input: Tensor) -> Tensor:
         return _nn.group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
@@ -120,10 +122,12 @@ class _BatchNorm(_Norm):
         track_running_stats: bool = True,
         device: str | None = None,
         dtype: DTypeLike = None,
+        *,
+        bias: bool = True,
     ) -> None:
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
         self.affine, self.track_running_stats = affine, track_running_stats
-        self._add_affine(num_features, affine, True, device, dtype)
+        self._add_affine(num_features, affine, bias, device, dtype)
         mean = new_parameter(num_features, device, dtype).data
         variance = _core.ones_like(_core.real(mean))
         if mean.is_complex():
@@ -167,15 +171,20 @@ class _BatchNorm(_Norm):
                 f"{type(self).__name__}: the input needs {' or '.join(map(str, self._ranks))} axes "
                 f"and {self.num_features} channels, not shape {input.shape}"
             )
-        count = self.num_batches_tracked if self.training else None
-        if self.training and input.is_complex():
+        tracks = self.training and self.track_running_stats
+        count = self.num_batches_tracked if tracks else None
+        if tracks and _core.asarray(input).is_complex():
             vars(self).update(self._complex_statistics())
         momentum = self.momentum
         if momentum is None:
             momentum = 0.0 if count is None else 1 / (count.item() + 1)
         from_batch = self.training or self.running_mean is None
-        tensors = self.running_mean, self.running_var, self.weight, self.bias
-        output = _nn.batch_norm(input, *tensors, from_batch, momentum, self.eps)
+        mean, variance = self.running_mean, self.running_var
+        if from_batch and not tracks:
+            mean = variance = None
+        output = _nn.batch_norm(
+            input, mean, variance, self.weight, self.bias, from_batch, momentum, self.eps
+        )
         if count is not None:
             count += 1
         return output

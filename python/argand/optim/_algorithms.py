@@ -13,7 +13,7 @@ Closure = Callable[[], Any]
 
 
 class _Separable(Optimizer):
-    """Treats each parameter by itself, in one pass over memory."""
+    """Treats each parameter by itself, in one pass over memory, whatever `foreach` and `fused`."""
 
     _step: Callable[[Group, Any], None]
 
@@ -40,6 +40,8 @@ class SGD(_Separable):
         nesterov: bool = False,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         defaults = dict(lr=lr, momentum=momentum, dampening=dampening, weight_decay=weight_decay)
         super().__init__(params, dict(defaults, nesterov=nesterov, maximize=maximize))
@@ -68,6 +70,8 @@ class Adam(_Separable):
         amsgrad: bool = False,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
         decoupled_weight_decay: bool = False,
     ) -> None:
         defaults = dict(lr=lr, betas=betas, eps=eps, weight_decay=weight_decay, amsgrad=amsgrad)
@@ -97,6 +101,8 @@ class AdamW(Adam):
         amsgrad: bool = False,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         options = lr, betas, eps, weight_decay, amsgrad
         super().__init__(params, *options, maximize=maximize, decoupled_weight_decay=True)

@@ -9,7 +9,7 @@ from argand._core import Tensor, _state
 from argand.nn._module import clear_gradient
 
 Group = dict[str, Any]
-Parameters = Iterable[Tensor] | Iterable[Group]
+Parameters = Iterable[Tensor] | Iterable[tuple[str, Tensor]] | Iterable[Group]
 
 
 class Optimizer:
@@ -30,7 +30,8 @@ class Optimizer:
         given = group["params"]
         if isinstance(given, set):
             raise TypeError("parameters need an order, for their states to be saved; not a set")
-        group["params"] = [given] if isinstance(given, Tensor) else list(given)
+        listed = [given] if isinstance(given, Tensor) else given
+        group["params"] = [item[1] if isinstance(item, tuple) else item for item in listed]
         known = {id(parameter) for parameter, _ in self._members()}
         for parameter in group["params"]:
             if not isinstance(parameter, Tensor):

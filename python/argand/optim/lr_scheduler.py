@@ -17,15 +17,26 @@ __all__ = [
 ]
 
 
+def _moved(actual: float, old: float, new: float) -> float:
+    """The rate after its schedule has gone from `old` to `new`."""
+    if new == old:
+        return actual
+    return new if old in (actual, 0) else new * (actual / old)
+
+
 class LRScheduler:
     """Sets each group's rate to what `get_lr` gives for `last_epoch` and `base_lrs`."""
+
+    # Whether a new schedule goes on from the present rate, where an earlier one has changed it.
+    _continues = True
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         self.optimizer = optimizer
         self.last_epoch = last_epoch + 1
         for group in optimizer.param_groups:
             group.setdefault("initial_lr", group["lr"])
-        self.base_lrs = [float(group["initial_lr"]) for group in optimizer.param_groups]
+        start = "lr" if self._continues and last_epoch == -1 else "initial_lr"
+        self.base_lrs = [float(group[start]) for group in optimizer.param_groups]
         self._set_rates(self.get_lr())
 
     def get_lr(self) -> list[float]:
@@ -38,10 +49,7 @@ class LRScheduler:
         """Moves on one epoch. A factor that something else put on a rate is kept."""
         scheduled = self.get_lr()
         self.last_epoch += 1
-        self._set_rates(
-            new if old in (actual, 0) else new * (actual / old)
-            for new, old, actual in zip(self.get_lr(), scheduled, self.get_last_lr())
-        )
+        self._set_rates(map(_moved, self.get_last_lr(), scheduled, self.get_lr()))
 
     def _set_rates(self, rates: Iterable[float]) -> None:
         for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
@@ -117,6 +125,8 @@ class CosineAnnealingLR(LRScheduler):
 
 class LambdaLR(LRScheduler):
     """The first rate times a function of the epoch, or one such function for each group."""
+
+    _continues = False
 
     def __init__(
         self,
