@@ -5,6 +5,7 @@
 #include "argand/matmul.hpp"
 #include "argand/nn.hpp"
 #include "argand/views.hpp"
+#include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "nn/softmax.hpp"
@@ -14,6 +15,7 @@ namespace argand::nn {
 namespace {
 
 constexpr std::string_view attention_op = "attention";
+constexpr std::int64_t scores_in_cache = 1 << 20;
 
 /// Re(a conj(b)) is a real dot product over both parts, at half the cost of the complex one.
 Tensor real_features(const Tensor& x, bool other_is_complex) {
@@ -77,14 +79,49 @@ struct Attention {
                     v.is_complex() ? complex_type(precision) : precision);
   }
 
+  /// A few samples or heads at a time, if even a block of their scores would not stay in cache.
+  Tensor output() const {
+    const std::int64_t queries = q.shape(-2);
+    const std::int64_t block = shape.product() / std::max<std::int64_t>(queries / least_block(), 1);
+    int axis = -shape.size();
+    while (axis < -2 && shape[shape.size() + axis] == 1) ++axis;
+    const std::int64_t length = shape[shape.size() + axis];
+    // Threads do best with whole matrices, so a piece keeps more than one.
+    const std::int64_t matrices = Shape(shape.begin(), shape.end() - 2).product();
+    const std::int64_t pieces = std::min({length, matrices / 2, block / scores_in_cache});
+    // The backward pass would fill a whole gradient for each piece, and dropout would draw in
+    // another order than it does there.
+    if (axis == -2 || pieces < 2 || q.device() != Device::cpu || options.dropout != 0 ||
+        autograd::records({q, k, v, options.mask})) {
+      return by_blocks();
+    }
+    std::vector<Tensor> outputs;
+    for (std::int64_t piece = 0; piece < pieces; ++piece)
+      outputs.push_back(
+          part(axis, piece * length / pieces, (piece + 1) * length / pieces).output());
+    return concat(outputs, axis);
+  }
+
+  /// A range along a batch axis, which counts from the end.
+  Attention part(int axis, std::int64_t first, std::int64_t end) const {
+    Attention piece = *this;
+    piece.shape[shape.size() + axis] = end - first;
+    for (Tensor* x : {&piece.q, &piece.k, &piece.v, &piece.options.mask}) {
+      if (x->defined() && x->ndim() >= -axis && x->shape(axis) > 1)
+        *x = slice(*x, axis, {first, end});
+    }
+    return piece;
+  }
+
+  /// Each block packs the keys anew, so blocks are short only where that saves products.
+  std::int64_t least_block() const { return options.causal ? 128 : 384; }
+
   /// A block of queries at a time, so that its scores stay in cache, and a causal block skips the
   /// keys that it cannot see.
-  Tensor output() const {
-    constexpr std::int64_t scores_in_cache = 1 << 20;
+  Tensor by_blocks() const {
     const std::int64_t queries = q.shape(-2), keys = k.shape(-2);
-    // Each block packs the keys anew, so blocks are short only where that saves products.
-    const std::int64_t blocks =
-        options.causal ? queries / 128 : std::min(queries / 384, shape.product() / scores_in_cache);
+    std::int64_t blocks = queries / least_block();
+    if (!options.causal) blocks = std::min(blocks, shape.product() / scores_in_cache);
     if (blocks < 2) return mix(weights(0, queries, keys));
     std::vector<Tensor> outputs;
     for (std::int64_t block = 0; block < blocks; ++block) {
@@ -94,7 +131,7 @@ struct Attention {
     return concat(outputs, -2);
   }
 
-  const AttentionOptions& options;
+  AttentionOptions options;
   DType precision;
   Tensor q, k, v;
   Shape shape;  ///< Of the scores.

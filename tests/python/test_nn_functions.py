@@ -135,6 +135,18 @@ def test_softmax_of_many_short_rows(shape):
     assert ag.gradcheck(F.softmax, ag.asarray(x), order=1)
 
 
+@pytest.mark.parametrize("causal", [False, True])
+def test_attention_by_pieces_of_the_batch(causal):
+    rng = np.random.default_rng(0)
+    shapes = (1, 3, 5, 200, 2), (3, 1, 1800, 2), (2, 1, 5, 1800, 1)
+    q, k, v = (ag.asarray(random_array(rng, shape, "float32")) for shape in shapes)
+    mask = ag.asarray(rng.random((5, 1, 1800)) < 0.7)
+    y = F.scaled_dot_product_attention(q, k, v[:, None], mask, is_causal=causal)
+    for i, j in np.ndindex(3, 5):
+        alone = F.scaled_dot_product_attention(q[0, i, j], k[i, 0], v[:, 0, j], mask[j], 0, causal)
+        assert_allclose(y[:, 0, i, j], alone, 0, 1e-5)
+
+
 def test_long_rows_keep_their_accuracy():
     x = np.full(2_000_000, 0.1, "float32")
     x[0] = 1
