@@ -208,24 +208,21 @@ def test_batch_norm_whitens_and_tracks_the_covariance():
     assert_allclose(covariance, [0.9 + 0.1 * np.cov(channel) for channel in as_points(z)])
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 @pytest.mark.parametrize("direction", [0, 1, 1j, 0.6 + 0.8j, 6e3 + 8e3j, 3e13 + 4e13j])
-def test_whitening_values_on_a_line(direction):
-    line = np.random.default_rng(0).integers(-99, 99, (64, 2)) / 64
-    z = ag.asarray(line * complex(np.complex64(direction)))
-    for dtype in ("complex64", "complex128"):
-        mean, covariance = ag.zeros(2, dtype), ag.real(ag.zeros((2, 2, 2), dtype))
-        y, pullback = ag.vjp(
-            lambda z: F.batch_norm(z, mean, covariance, training=True, momentum=1), z.astype(dtype)
-        )
-        assert np.isfinite(pullback(y)[0]).all()
-        # Across the line there is only the input's rounding, which may be whitened too.
-        along = (y * np.exp(-1j * np.angle(direction))).real
-        assert_allclose(along, (line - line.mean(0)) / line.std(0) * (direction != 0), 0, 1e-4)
-        assert abs(y).max() < 6
-        if abs(direction) <= 1:
-            assert_allclose(y, whitened(np.asarray(z), np.ones(2), np.zeros(2)), 0, 1e-3)
-        later = F.batch_norm(z.astype(dtype), mean, covariance)
-        assert_allclose(later, along * np.exp(1j * np.angle(direction)), 0, 0.03)
+def test_whitening_values_on_a_line(direction, dtype):
+    line = np.random.default_rng(0).standard_normal((64, 2))
+    z, unit = ag.asarray(line * direction, dtype), np.exp(1j * np.angle(direction))
+    running = ag.zeros(2, dtype), ag.zeros((2, 2, 2), z.real.dtype)
+    y, pullback = ag.vjp(lambda z: F.batch_norm(z, *running, training=True, momentum=1), z)
+    assert np.isfinite(pullback(y)[0]).all()
+    # Across the line there is only the input's rounding, which may be whitened too.
+    along = (line - line.mean(0)) / line.std(0) * (direction != 0)
+    assert_allclose((y / unit).real, along, 0, 1e-4)
+    assert abs(y).max() < 6
+    if abs(direction) <= 1:
+        assert_allclose(y, whitened(np.asarray(z, complex), np.ones(2), np.zeros(2)), 0, 1e-3)
+    assert_allclose(F.batch_norm(z, *running), along * unit, 0, 0.03)
 
 
 def test_whitening_values_near_a_line():
