@@ -14,7 +14,8 @@ function(compile_together target group)
   endforeach()
 endfunction()
 
-foreach(folder IN ITEMS core engine autograd cpu/fft cuda cuda/families ops ops/linalg ops/nufft io nn)
+foreach(folder IN ITEMS core engine autograd cpu/convolution cpu/fft cpu/resampling
+    cuda cuda/families ops ops/linalg ops/nufft io nn)
   string(MAKE_C_IDENTIFIER ${folder} group)
   compile_together(argand ${group} src/${folder}/*.cpp)
 endforeach()

@@ -18,10 +18,26 @@ std::atomic<DriverState> driver_state{DriverState::unused};
 /// As new as any until it is known, so that kernels can be compiled with no driver.
 std::atomic<int> driver_version{INT32_MAX};
 
+[[noreturn]] void fail_after_fork() {
+  fail<DeviceError>("cuda",
+                    "it cannot be used in a process that was forked after its first use; start "
+                    "processes with the \"spawn\" method");
+}
+
+const Driver& started_driver() {
+  if (driver_state == DriverState::forked) fail_after_fork();
+  // Never destroyed: static tensors may outlive it.
+  static const auto* const instance = new Driver;
+  return *instance;
+}
+
 }  // namespace
 
 Driver::Driver() : Library("the NVIDIA driver", {"libcuda.so.1"}) {
-  if (const int status = cuInit.status_of(0); status != 0)
+  const int status = cuInit.status_of(0);
+  // The parent's first use was another library's.
+  if (status == constants::not_initialized) fail_after_fork();
+  if (status != 0)
     fail<DeviceError>("cuda", "the driver found no GPU that it can use: ", describe(status));
   int version = 0;
   cuDriverGetVersion(&version);
@@ -64,24 +80,23 @@ std::string Driver::describe(int status) const {
 }
 
 const Driver& driver() {
-  if (driver_state == DriverState::forked) {
-    fail<DeviceError>("cuda",
-                      "it cannot be used in a process that was forked after its first use; start "
-                      "processes with the \"spawn\" method");
-  }
-  // Never destroyed: static tensors may outlive it.
-  static const auto* const instance = new Driver;
+  const Driver& cu = started_driver();
   void* current = nullptr;
-  instance->cuCtxGetCurrent(&current);
-  if (current != instance->context) instance->cuCtxSetCurrent(instance->context);
-  return *instance;
+  cu.cuCtxGetCurrent(&current);
+  if (current != cu.context) cu.cuCtxSetCurrent(cu.context);
+  return cu;
 }
 
 bool is_started() noexcept { return driver_state == DriverState::started; }
 
 void clean_up(FunctionRef<void(const Driver&)> work) noexcept {
   try {
-    if (is_started()) work(driver());
+    if (!is_started()) return;
+    const Driver& cu = started_driver();
+    void* previous = nullptr;
+    cu.cuCtxGetCurrent(&previous);
+    work(driver());
+    if (previous != cu.context) cu.cuCtxSetCurrent(previous);
   } catch (const Error&) {
   }
 }

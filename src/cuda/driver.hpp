@@ -46,6 +46,7 @@
 // Each is our name, the name in NVIDIA's headers, and the value.
 #define ARGAND_CUDA_CONSTANTS(X) \
   X(out_of_memory,          CUDA_ERROR_OUT_OF_MEMORY,                     2) \
+  X(not_initialized,        CUDA_ERROR_NOT_INITIALIZED,                   3) \
   X(multiprocessor_count,   CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,     16) \
   X(capability_major,       CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   X(capability_minor,       CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
@@ -102,13 +103,14 @@ const Driver& driver();
 /// Whether `driver` has succeeded, and in this very process.
 bool is_started() noexcept;
 
-/// For destructors: does nothing after `fork`, and drops any error. That can only mean that the
-/// process is ending, or that the GPU has failed, which the next call will report.
+/// For destructors: leaves the thread's context as it was, does nothing after `fork`, and drops any
+/// error. That means that the process is ending, or that the GPU has failed, which the next call
+/// will report.
 void clean_up(FunctionRef<void(const Driver&)> work) noexcept;
 
 /// All work goes to the legacy default stream, as by default does PyTorch's and CuPy's. So memory
 /// may be released as soon as the work that uses it has been queued.
-inline void* stream() { return reinterpret_cast<void*>(1); }
+inline void* stream() { return nullptr; }
 
 /// Waits for the stream, and lets the interpreter's other threads run meanwhile.
 void wait_for_stream();

@@ -21,7 +21,15 @@ inline constexpr int smallest_scale = 0x00400000;
 
 template <class To, class From>
 ARGAND_INLINE To reinterpret(From value) {
+#ifdef __CUDACC__
+  // NVRTC 12.1 lacks the built-in.
+  static_assert(sizeof(To) == sizeof(From));
+  To result;
+  memcpy(&result, &value, sizeof result);
+  return result;
+#else
   return __builtin_bit_cast(To, value);
+#endif
 }
 
 template <class Float>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "math/lane.hpp"
+#include "math/minifloat.hpp"
 
 // From random bits to numbers. `Real` and the integers are scalars, or GCC vectors of them.
 
@@ -22,7 +23,7 @@ ARGAND_INLINE Real fraction(Bits bits) {
   if constexpr (sizeof(T) == 4) {
     return converted<Real>(Int(bits >> 8)) * 0x1p-24F;
   } else {
-    return __builtin_bit_cast(Real, bits >> 12 | 0x3FFULL << 52) - 1;
+    return minifloat::reinterpret<Real>(bits >> 12 | 0x3FFULL << 52) - 1;
   }
 }
 

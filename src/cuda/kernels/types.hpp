@@ -2,6 +2,7 @@
 
 #include "cuda/kernels/tables.hpp"
 #include "math/lane.hpp"
+#include "math/minifloat.hpp"
 
 // The headers in this folder run on the GPU. They are embedded in the library and compiled by
 // NVRTC, so they include only each other and src/math. tables.hpp is written at run time, from the
@@ -75,10 +76,7 @@ using Choose = typename Choice<condition, IfTrue, IfFalse>::Type;
 
 template <class To, class From>
 ARGAND_INLINE To bit_cast(From value) {
-  static_assert(sizeof(To) == sizeof(From));
-  To result;
-  memcpy(&result, &value, sizeof result);
-  return result;
+  return math::minifloat::reinterpret<To>(value);
 }
 
 }  // namespace argand::gpu
