@@ -1,7 +1,7 @@
 """The CUDA back end, checked with no GPU. The tests in tests/cuda each need a process of their own,
 in which the loader finds the mocks."""
 
-import ctypes.util
+import ctypes
 import importlib.util
 import os
 import platform
@@ -16,11 +16,20 @@ import argand as ag
 REPOSITORY = Path(__file__).resolve().parents[2]
 FOLDER = REPOSITORY / "tests" / "cuda"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+NVRTC = ["libnvrtc.so.13", "libnvrtc.so.12"]
 
 needs_mocks = pytest.mark.skipif(
     (platform.system(), platform.machine()) != ("Linux", "x86_64"),
     reason="the mock driver switches stacks on x86-64 Linux",
 )
+
+
+def loads(library):
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
 
 
 def run_mocked(*arguments, compile_for=None, **variables):
@@ -50,7 +59,7 @@ def test_every_op_and_gradient_stays_on_the_device():
 
 
 @needs_mocks
-@pytest.mark.skipif(not ctypes.util.find_library("nvrtc"), reason="needs NVRTC")
+@pytest.mark.skipif(not any(map(loads, NVRTC)), reason="needs NVRTC")
 @pytest.mark.parametrize("architecture", [80, 90])
 def test_nvrtc_compiles_every_op_codec_and_loop(architecture):
     run = run_mocked("-m", "pytest", "-q", FOLDER / "test_programs.py", compile_for=architecture)
@@ -65,7 +74,7 @@ def test_our_declarations_match_the_toolkits():
     assert run.returncode == 0, run.stderr
 
 
-@pytest.mark.skipif(ctypes.util.find_library("cuda"), reason="there is a driver")
+@pytest.mark.skipif(loads("libcuda.so.1"), reason="there is a driver")
 def test_a_missing_driver_is_named(tmp_path):
     assert ag.devices() == ["cpu"]
     ag.save(tmp_path / "x.npy", ag.ones(3))
