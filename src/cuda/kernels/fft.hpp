@@ -20,11 +20,12 @@ struct Rearrange {
     T* target = to.as<T>();
     for (int k = 0; k < rank; ++k) {
       const Axis& axis = axes[k];
-      const Index along = i % axis.length;
+      const Index rest = k + 1 < rank ? i / axis.length : 0;
+      const Index along = i - rest * axis.length;
       const Index shifted = along + axis.shift;
       source += (shifted < axis.length ? shifted : shifted - axis.length) * axis.from_step;
       target += along * axis.to_step;
-      i /= axis.length;
+      i = rest;
     }
     *target = conjugate_if(conjugate, *source) * static_cast<RealOf<T>>(scale);
   }

@@ -66,10 +66,12 @@ ARGAND_INLINE Index partition_point(Index count, Predicate holds) {
 
 /// An item's place in a row-major array of shape (outer, middle, inner).
 struct Place {
-  ARGAND_INLINE Place(Index i, Index middle_length, Index inner_length)
-      : outer(i / inner_length / middle_length),
-        middle(i / inner_length % middle_length),
-        inner(i % inner_length) {}
+  ARGAND_INLINE Place(Index i, Index middle_length, Index inner_length) {
+    const Index line = i / inner_length;
+    outer = line / middle_length;
+    middle = line - outer * middle_length;
+    inner = i - line * inner_length;
+  }
 
   Index outer, middle, inner;
 };

@@ -102,9 +102,12 @@ struct ListPointers {
 
 /// LAPACK's row exchanges, as 32- or 64-bit integers.
 struct Exchanges {
-  /// The row that was exchanged with `row`.
+  /// The row that was exchanged with `row`. A library's search among NaNs may name one that is not
+  /// there.
   ARGAND_INLINE Index partner(Index matrix, Index n, Index row) const {
-    return (is_wide ? rows.as<Index>()[matrix * n + row] : rows.as<int>()[matrix * n + row]) - 1;
+    const Index at = matrix * n + row;
+    const Index named = is_wide ? rows.as<Index>()[at] : rows.as<int>()[at];
+    return named >= 1 && named <= n ? named - 1 : row;
   }
 
   Elements rows;
