@@ -68,6 +68,7 @@ Binary compile(std::string_view source, std::span<const std::string> kernels, in
   for (const std::string& kernel : kernels) rtc.nvrtcAddNameExpression(program, kernel.c_str());
   const auto options = options_for(architecture);
   std::vector<const char*> words;
+  words.reserve(options.size());
   for (const std::string& option : options) words.push_back(option.c_str());
   if (rtc.nvrtcCompileProgram.status_of(program, static_cast<int>(words.size()), words.data()) != 0)
     fail<DeviceError>("cuda", "NVRTC could not compile for sm_", architecture, ":\n",
