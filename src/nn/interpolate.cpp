@@ -137,13 +137,17 @@ Tensor interpolate(const Tensor& input, const InterpolateOptions& options) {
   if (options.mode == Interpolation::area) return adaptive_avg_pool(x.rank, input, lengths);
 
   const Shape shape = x.resized(lengths);
+  const bool uses_factor = options.size.empty() && !options.recompute_scale_factor;
+  // In PyTorch's other modes, an axis that keeps its length is left alone.
+  const bool always_resamples = options.mode == Interpolation::nearest_exact ||
+                                (options.mode == Interpolation::cubic && !options.antialias);
   const auto along = [&](int axis) {
     const auto inputs = static_cast<double>(x.length(axis)),
                outputs = static_cast<double>(lengths[axis]);
     double spacing = inputs / outputs;
     if (options.align_corners.value_or(false)) {
       spacing = outputs > 1 ? (inputs - 1) / (outputs - 1) : 0;
-    } else if (options.size.empty() && !options.recompute_scale_factor && inputs != outputs) {
+    } else if (uses_factor && (inputs != outputs || always_resamples)) {
       spacing = 1 / factor_along(options, axis);
     }
     return Resizing{options, x.length(axis), lengths[axis], spacing}.windows();

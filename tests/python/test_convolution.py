@@ -144,6 +144,22 @@ def test_a_spike_spoils_only_the_outputs_that_read_it(spike):
     assert np.abs(y - exact).max() < 2e-6 * np.abs(exact).max()
 
 
+def test_a_spike_among_values_whose_squares_underflow():
+    x, w, _, _ = many_channels()
+    x[2, :, 13, 20] = 1e6
+    plain, tiny = (np.asarray(F.conv2d(x * scale, w)) / scale for scale in (1.0, 2.0**-110))
+    np.testing.assert_allclose(tiny, plain, 1e-5, 1e-4)
+
+
+def test_a_large_cotangent_spoils_only_the_taps_that_meet_it():
+    x, w, _, _ = many_channels()
+    y, pullback = ag.vjp(lambda w: F.conv2d(x, w, padding=1), ag.asarray(w))
+    cotangent = ag.ones_like(y)
+    (plain,) = pullback(cotangent)
+    cotangent[..., 0, 0] = 1e8  # Where the first row of taps reads the padding.
+    assert relative_error(pullback(cotangent)[0][:, :, 0], np.asarray(plain)[:, :, 0]) < 1e-5
+
+
 def test_a_masked_region_gives_exact_zeros():
     x, w, _, _ = many_channels()
     x[:, :, 5:11] = 0

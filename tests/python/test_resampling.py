@@ -222,3 +222,12 @@ def test_errors(call, message):
 def test_an_absurd_size_is_refused_before_any_work():
     with pytest.raises(MemoryError):
         F.interpolate(ag.ones((1, 1, 2, 2)), 2**28)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "bilinear", "bicubic"])
+@pytest.mark.parametrize("width", [13, 30])
+def test_a_factor_too_small_to_change_a_length(mode, width):
+    torch = pytest.importorskip("torch")
+    x = np.random.default_rng(0).standard_normal((1, 1, 13, width))
+    expected = torch.nn.functional.interpolate(torch.tensor(x), None, 1.05, mode)
+    np.testing.assert_allclose(F.interpolate(x, None, 1.05, mode), expected.numpy(), 0, 1e-12)

@@ -71,6 +71,8 @@ class _Filters(_Spatial):
         modes = ["zeros"] if self.transposed else ["zeros", "reflect", "replicate", "circular"]
         if padding_mode not in modes:
             raise ValueError(f"{name}: padding_mode {padding_mode!r} is not one of {modes}")
+        if isinstance(padding, str) and (self.transposed or padding not in ("same", "valid")):
+            raise ValueError(f"{name}: the padding cannot be {padding!r}")
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
         self.kernel_size = self._per_axis("kernel_size", kernel_size)
         self.stride = self._per_axis("stride", stride)

@@ -16,7 +16,8 @@ using Side = TilePlan::Side;
 /// read at least this share of the tile's mean energy, or that output could drown in it.
 constexpr double least_energy_share = 1.0 / 256;
 
-/// Whether the cell whose first slot is at `energies` is finite and even enough to be transformed.
+/// Whether the cell whose first slot is at `energies` is in range and even enough to be
+/// transformed.
 template <class T>
 bool is_even(const TilePlan& plan, const std::byte* energies, const Point& positions) {
   const auto* energy = reinterpret_cast<const T(*)[2]>(energies);
@@ -31,7 +32,8 @@ bool is_even(const TilePlan& plan, const std::byte* energies, const Point& posit
   const auto least =
       static_cast<T>(total * least_energy_share / static_cast<double>(volume(reach)));
   const std::int64_t middle = plan.window[plan.window.size() / 2];
-  bool result = std::isfinite(total);
+  // Energies that have underflowed tell nothing.
+  bool result = std::isnormal(least);
   for_each_point(positions, [&](const Point& position) {
     const auto* first = energy + dot(position, plan.input.position_steps);
     if (first[middle][0] >= least) return;
@@ -39,6 +41,24 @@ bool is_even(const TilePlan& plan, const std::byte* energies, const Point& posit
                                    [&](std::int64_t slot) { return first[slot][0] >= least; });
   });
   return result;
+}
+
+/// Whether no tap of the weights just computed has drowned in the rounding of the others, as one
+/// does that meets a large output only in the padding.
+template <class T>
+bool has_even_taps(const Correlation& task) {
+  constexpr T least_share = 1.0 / 1024;
+  const std::int64_t filters = task.groups * task.input_channels * task.output_channels;
+  std::vector<T> sums(task.taps());
+  const auto* weight = reinterpret_cast<const T*>(task.weights);
+  for (std::int64_t filter = 0; filter < filters; ++filter) {
+    for (T& sum : sums) {
+      sum += std::abs(weight[0]) + std::abs(weight[1]);
+      weight += 2;
+    }
+  }
+  const auto [least, greatest] = std::ranges::minmax(sums);
+  return least >= least_share * greatest;
 }
 
 /// A thread's scratch, with the spectra of one box and group.
@@ -253,7 +273,8 @@ bool try_tiled_weights(const Correlation& task) {
       }
     }
   });
-  return suits && transform_filters(plan, partials.data(), true, count);
+  const auto check = task.dtype == DType::complex64 ? has_even_taps<float> : has_even_taps<double>;
+  return suits && transform_filters(plan, partials.data(), true, count) && check(task);
 }
 
 }  // namespace argand::cpu::convolution
