@@ -208,7 +208,7 @@ def test_qr_and_svd(rng, dtype, shape, mode):
     assert_close(wide(u)[..., :k] * wide(s)[..., None, :] @ wide(vh)[..., :k, :], a, dtype)
 
 
-@pytest.mark.parametrize("shape", [(2, 2), (5, 3), (4, 16), (8, 8), (16, 16)])
+@pytest.mark.parametrize("shape", [(2, 2), (5, 3), (4, 16), (8, 8), (16, 16), (17, 2), (19, 22)])
 def test_qr_and_svd_of_awkward_matrices(rng, dtype, shape):
     m, n = shape
     x = wide(random_array(rng, (40, m, n), dtype))
@@ -229,11 +229,23 @@ def test_qr_and_svd_of_awkward_matrices(rng, dtype, shape):
         assert_close(wide(q) @ wide(r), a, dtype)
         left, values, right = map(wide, la.svd(a))
         assert (np.diff(values) <= 0).all()
-        assert_close(la.svdvals(a), values, dtype, 4)
+        # Beyond the lanes, the values alone come from another algorithm.
+        assert_close(la.svdvals(a), values, dtype, 4 if max(shape) <= 16 else max(shape))
         assert_orthonormal(left, dtype)
         assert_orthonormal(right, dtype)
         assert_close(left[..., steps] * values[:, None] @ right[:, steps], a, dtype)
     assert_close(la.qr(x.astype(dtype)).R, np.linalg.qr(x).R, dtype)
+
+
+@pytest.mark.parametrize(("n", "scale"), [(37, 1e-17), (37, 5e13), (37, 1e20), (200, 1), (515, 1)])
+def test_spectra_by_each_route(rng, n, scale):
+    """By sweeps, by divide and conquer, and by LAPACK's drivers for the extreme and the large."""
+    dtype = np.dtype("complex64")
+    a = random_array(rng, (n, n), dtype) * np.float32(scale)
+    check_eigh(a + a.conj().T, a + a.conj().T, dtype)
+    u, s, vh = map(wide, la.svd(a))
+    assert_orthonormal(u, dtype)
+    assert_close(u * s @ vh, a, dtype)
 
 
 def test_truncated_svd():

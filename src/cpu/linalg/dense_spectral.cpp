@@ -1,14 +1,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
-#include <vector>
 
 #include "core/layout.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/dense.hpp"
+#include "cpu/linalg/dense_bands.hpp"
 #include "cpu/linalg/elements.hpp"
-#include "cpu/linalg/factor_kernels.hpp"
 
 // Eigenvalues and singular values, by LAPACK's drivers.
 
@@ -50,44 +48,8 @@ void unpack_pairs(DType dtype, const Stack& parts, const Stack& columns, const S
   }
 }
 
-/// For a middling matrix, vectorised QL sweeps are quicker than LAPACK's divide and conquer.
-bool eigh_by_sweeps(DType dtype, const Stack& matrix, const Stack& values, const Stack& vectors) {
-  static const blas::Routine hetrd("sytrd", "hetrd");
-  static const blas::Routine unmtr("ormtr", "unmtr");
-  const std::int64_t n = matrix.rows;
-  const DType real = real_type(dtype);
-  const std::int64_t size = itemsize(real);
-  const blas::Matrix bands(n, 2, real), tau(n, 1, dtype);
-  int info = 0;
-  with_workspace(dtype, n, [&](std::byte* work, std::int64_t length) {
-    hetrd(dtype, 'L', n, matrix.data, leading(matrix, dtype), bands.at(0, 0), bands.at(0, 1),
-          tau.data, work, length, &info);
-  });
-
-  const std::int64_t row_bytes = round_up(n * size, Buffer::alignment);
-  const Buffer memory(n * row_bytes);
-  const Stack rows{memory.data(), n, row_bytes / size, row_bytes, size, 0};
-  set_identity(real, rows);
-  if (!ARGAND_DISPATCH(find_factor_kernels)(dtype).tridiagonal(bands.data, bands.at(0, 1), rows)) {
-    return false;
-  }
-
-  const auto value = [&](std::int64_t i) { return load_element(real, bands.at(i, 0)).real(); };
-  std::vector<std::int64_t> order(n);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, value);
-  const blas::Matrix columns(n, n, dtype);
-  fill_matrix(dtype, columns, 0);
-  for (std::int64_t j = 0; j < n; ++j) {
-    store_element(real, values.at(0, j), value(order[j]));
-    copy_matrix(columns.column_range(j, 1).transposed(), rows.row_range(order[j], 1), size);
-  }
-  with_workspace(dtype, n, [&](std::byte* work, std::int64_t length) {
-    unmtr(dtype, 'L', 'L', 'N', n, n, matrix.data, leading(matrix, dtype), tau.data, columns.data,
-          leading(columns, dtype), work, length, &info);
-  });
-  copy_matrix(vectors, columns, itemsize(dtype));
-  return true;
+bool suits_bands(const Stack& a, double largest) {
+  return a.rows < band_limit && largest > 1e-18 && largest < 1e18;
 }
 
 }  // namespace
@@ -103,11 +65,8 @@ bool eigh(DType dtype, const Stack& a, const Stack& values, const Stack& vectors
     fill_matrix(dtype, vectors, NAN);
     return true;
   }
+  if (suits_bands(a, largest)) return eigh_by_band(dtype, matrix, largest, values, vectors);
   const char job = vectors.data != nullptr ? 'V' : 'N';
-  if (job == 'V' && n * itemsize(real_type(dtype)) <= 4 * tridiagonal_limit && largest > 1e-9 &&
-      largest < 1e9) {
-    return eigh_by_sweeps(dtype, matrix, values, vectors);
-  }
   const std::int64_t real_count = blas::fortran_int(1 + 6 * n + (job == 'V' ? 2 * n * n : 0));
   const std::int64_t integer_count = 3 + 5 * n;
   const Buffer reals = array_of(real_type(dtype), is_complex(dtype) ? real_count : 0);
@@ -161,12 +120,14 @@ bool svd(DType dtype, const Stack& a, const Stack& u, const Stack& s, const Stac
   if (a.rows < a.columns) return svd(dtype, a.transposed(), vh.transposed(), s, u.transposed());
   const std::int64_t m = a.rows, n = a.columns;
   const blas::Matrix matrix(a, dtype);
-  if (!std::isfinite(largest_part(dtype, matrix))) {
+  const double largest = largest_part(dtype, matrix);
+  if (!std::isfinite(largest)) {
     fill_matrix(dtype, u, NAN);
     fill_matrix(real_type(dtype), s, NAN);
     fill_matrix(dtype, vh, NAN);
     return true;
   }
+  if (suits_bands(a, largest)) return svd_by_band(dtype, matrix, u, s, vh);
   const char job = u.data == nullptr ? 'N' : u.columns == m ? 'A' : 'S';
   const blas::Matrix left(std::max<std::int64_t>(u.rows, 1), u.columns, dtype);
   const blas::Matrix right(std::max<std::int64_t>(vh.rows, 1), vh.columns, dtype);

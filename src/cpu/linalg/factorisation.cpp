@@ -4,6 +4,7 @@
 #include "argand/runtime.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/dense.hpp"
+#include "cpu/linalg/dense_bands.hpp"
 #include "cpu/linalg/elements.hpp"
 #include "cpu/linalg/equilibrated.hpp"
 #include "cpu/linalg/factor_kernels.hpp"
@@ -207,7 +208,8 @@ class CpuFactorisation final : public engine::Factorisation {
       });
     }
     return for_each_matrix(
-        batch, [&](const Stacks& s) { return dense::eigh(a.dtype, s[1], s[0], s[2]); }, 256);
+        batch, [&](const Stacks& s) { return dense::eigh(a.dtype, s[1], s[0], s[2]); },
+        dense::band_limit);
   }
 
   Failure eig(const View& a, const View& values, const View* vectors) const override {
@@ -225,7 +227,8 @@ class CpuFactorisation final : public engine::Factorisation {
       });
     }
     return for_each_matrix(
-        batch, [&](const Stacks& s) { return dense::svd(a.dtype, s[1], s[2], s[0], s[3]); }, 512);
+        batch, [&](const Stacks& s) { return dense::svd(a.dtype, s[1], s[2], s[0], s[3]); },
+        dense::band_limit);
   }
 };
 

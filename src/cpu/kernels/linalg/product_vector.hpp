@@ -46,6 +46,19 @@ struct ProductVector {
     }(std::make_integer_sequence<int, width>{});
   }
 
+  /// The sums of the even and of the odd elements.
+  template <int Count>
+  ARGAND_INLINE static auto fold(generic::Vector<T, Count * sizeof(T)> x) {
+    if constexpr (Count == 2) {
+      return x;
+    } else {
+      return [&]<int... I>(std::integer_sequence<int, I...>) {
+        return fold<Count / 2>(__builtin_shufflevector(x, x, I...) +
+                               __builtin_shufflevector(x, x, (Count / 2 + I)...));
+      }(std::make_integer_sequence<int, Count / 2>{});
+    }
+  }
+
   struct Joiner {
     Joiner(bool conjugate_a, bool conjugate_b) {
       const T a = conjugate_a ? -1 : 1;

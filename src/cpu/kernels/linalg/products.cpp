@@ -75,19 +75,6 @@ struct Kernels : ProductVector<T, Parts> {
                            : (task.c.rows < 4 ? row_bands<1, 2>(task) : row_bands<4, 1>(task));
   }
 
-  /// The sums of the even and of the odd elements.
-  template <int Count>
-  ARGAND_INLINE static auto fold(generic::Vector<T, Count * sizeof(T)> x) {
-    if constexpr (Count == 2) {
-      return x;
-    } else {
-      return [&]<int... I>(std::integer_sequence<int, I...>) {
-        return fold<Count / 2>(__builtin_shufflevector(x, x, I...) +
-                               __builtin_shufflevector(x, x, (Count / 2 + I)...));
-      }(std::make_integer_sequence<int, Count / 2>{});
-    }
-  }
-
   /// Adds one vector of each x y to `sums` and, if complex, of x times y with its parts swapped.
   template <int Rows, int Columns, class Filter>
   ARGAND_INLINE static void add_terms(Vector (&sums)[Rows * Columns][Parts], const Stack& x,
@@ -144,8 +131,8 @@ struct Kernels : ProductVector<T, Parts> {
     const T sign_b = task.conjugate_b ? -1 : 1;
 #pragma GCC unroll 8
     for (int i = 0; i < Rows * Columns; ++i) {
-      const auto same = fold<width>(totals[i][0]);
-      const auto crossed = fold<width>(totals[i][Parts - 1]);
+      const auto same = Base::template fold<width>(totals[i][0]);
+      const auto crossed = Base::template fold<width>(totals[i][Parts - 1]);
       const T re = Parts == 1 ? same[0] + same[1] : same[0] - sign_a * sign_b * same[1];
       const T im = sign_b * crossed[0] + sign_a * crossed[1];
       const auto write = [re](std::byte* to, T imaginary) {
