@@ -23,6 +23,10 @@ class MatrixProduct {
   /// memory: y (..., m1..mr) = matrix (m1..mr, k1..kr) x (..., k1..kr). Returns false, having done
   /// nothing, if the back end has no kernel for these strides.
   virtual bool transform(Factor matrix, Factor x, const View& y) const = 0;
+
+  /// c () = the sum of a (k) b (k), in a 32- or 64-bit real or complex dtype, at any strides and as
+  /// accurately as a pairwise sum. Returns false, having done nothing, if there is no such kernel.
+  virtual bool dot(Factor /*a*/, Factor /*b*/, const View& /*c*/) const { return false; }
 };
 
 }  // namespace argand::engine

@@ -151,6 +151,16 @@ def test_a_long_sum_is_pairwise():
     assert abs((x @ x).item() / (3e6 * float(np.float32(0.1)) ** 2) - 1) < 2e-6
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_dots_of_any_length_and_stride(rng, dtype):
+    for count in [1, 2, 3, 7, 17, 511, 513, 2048, 2049, 100_003]:
+        a, b = random_array(rng, (2, count), dtype)
+        contiguous = ag.vdot(a, b)
+        assert_product(contiguous, np.vdot, a, b)
+        assert_product(ag.inner(a, scrambled(rng, b)), np.inner, a, b)
+        assert ag.vdot(scrambled(rng, a), scrambled(rng, b)) == contiguous
+
+
 def test_in_place_and_reflected(rng):
     a, b = random_array(rng, (3, 3), "float64"), random_array(rng, (3, 3), "float64")
     x = alias = ag.asarray(a, copy=True)

@@ -9,6 +9,7 @@
 #include "core/layout.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/dot.hpp"
 #include "cpu/linalg/product_kernels.hpp"
 #include "cpu/linalg/transform.hpp"
 #include "engine/backend.hpp"
@@ -262,6 +263,10 @@ class CpuProduct final : public engine::MatrixProduct {
   }
   bool transform(engine::Factor matrix, engine::Factor x, const View& y) const override {
     return run_transform(matrix, x, y);
+  }
+  bool dot(engine::Factor a, engine::Factor b, const View& c) const override {
+    run_dot(a, b, c);
+    return true;
   }
 };
 

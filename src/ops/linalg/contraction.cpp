@@ -1,5 +1,6 @@
 #include "ops/linalg/contraction.hpp"
 
+#include <algorithm>
 #include <array>
 #include <initializer_list>
 
@@ -137,8 +138,7 @@ class Contraction {
 
   Tensor run() const {
     checked_nbytes(op_, shape_of(output_), dtype());
-    const bool is_dot = rows_.empty() && columns_.empty();
-    if (inner_.empty() || (is_dot && !is_inner_contiguous())) return by_elements();
+    if (inner_.empty() || suits_elements()) return by_elements();
     if (batch_.empty()) {
       Tensor result = &larger() == &b_ ? by_transform(a_, rows_, b_, columns_)
                                        : by_transform(b_, columns_, a_, rows_);
@@ -166,6 +166,14 @@ class Contraction {
     return a_.stride(run.back()) == 1 && b_.stride(run.back()) == 1 &&
            a_.tensor().dtype() == b_.tensor().dtype() && is_inexact(dtype()) &&
            keep_longest_run(run, a_, b_).empty();
+  }
+
+  /// A product by a vector uses each element once, so it can only gain from contiguous matrices.
+  bool suits_elements() const {
+    if (rows_.empty() && columns_.empty()) return !is_inner_contiguous();
+    return (rows_.empty() || columns_.empty()) && std::ranges::any_of(batch_, [&](auto label) {
+             return larger().stride(label) == 1 && larger().length(label) >= 16;
+           });
   }
 
   Tensor by_elements() const {

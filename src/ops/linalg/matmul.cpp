@@ -30,6 +30,7 @@ Tensor contract_axes(std::string_view op, const Tensor& x1, const Tensor& x2, co
   if (axes1.size() != axes2.size()) fail(op, "axes ", axes1, " and ", axes2, " differ in number");
   const Axes first = normalize_axes(op, axes1, x1.ndim());
   const Axes second = normalize_axes(op, axes2, x2.ndim());
+  if (x1.ndim() == 1 && first.size() == 1 && x1.shape() == x2.shape()) return matmul(x1, x2);
   Labelled a{x1, {}};
   Labelled b{x2, {}};
   Dims output;

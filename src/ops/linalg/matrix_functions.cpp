@@ -30,15 +30,20 @@ struct Pade {
     }
   }
 
-  /// The terms whose degree has the given parity, divided by the lowest, from powers 2, 4 and 6.
-  Tensor half(int parity, const std::array<Tensor, 3>& powers) const {
+  /// The numerator's terms of even and of odd degree, from powers 2, 4 and 6 of `a`.
+  std::array<Tensor, 2> halves(const Tensor& a, const std::array<Tensor, 3>& powers) const {
     const auto combine = [&](int first) {
       return powers[2] * coefficients[first + 4] + powers[1] * coefficients[first + 2] +
              powers[0] * coefficients[first];
     };
-    const Tensor high = degree > 7 ? matmul(powers[2], combine(parity + 8)) + combine(parity + 2)
-                                   : combine(parity + 2);
-    return high + identity(high.shape(-1), high) * coefficients[parity];
+    const Tensor one = identity(a.shape(-1), a);
+    const auto half = [&](int parity) {
+      const Tensor high = degree > 7 ? matmul(powers[2], combine(parity + 8)) : Tensor();
+      const Tensor low = combine(parity + 2);
+      return (high.defined() ? high + low : low) + one * coefficients[parity];
+    };
+    const Tensor odd = matmul(a, half(1));
+    return {half(0), odd};
   }
 
   int degree;
@@ -46,6 +51,11 @@ struct Pade {
   double safe_norm;  ///< Up to which the sixth power cannot overflow.
   std::array<double, 14> coefficients{1};
 };
+
+std::array<Tensor, 3> even_powers(const Tensor& a) {
+  const Tensor a2 = matmul(a, a), a4 = matmul(a2, a2);
+  return {a2, a4, matmul(a2, a4)};
+}
 
 Tensor column_norm(const Tensor& a) {
   return matrix_norm(a.detach(), MatrixNorm::max_column, true);
@@ -84,19 +94,17 @@ struct NearIdentity {
 
 /// Scaling and squaring. Judging the size by powers of the matrix, after Al-Mohy and Higham, spares
 /// a far from normal one the squarings that would cost it its accuracy.
-Tensor exponential(const Tensor& x) {
-  const Pade pade(real_type(x.dtype()) == DType::float32);
+Tensor scaled_and_squared(const Pade& pade, const Tensor& x) {
   const Tensor largest = vector_norm(x.detach(), Axes{-2, -1}, true, INFINITY);
   const Tensor first = halvings(largest, pade.safe_norm / static_cast<double>(x.shape(-1)));
   const Tensor a = x * pow(0.5, first);
-  const Tensor a2 = matmul(a, a), a4 = matmul(a2, a2), a6 = matmul(a2, a4);
+  const auto [a2, a4, a6] = even_powers(a);
   const Tensor second =
       halvings(maximum(pow(column_norm(a4), 1.0 / 4), pow(column_norm(a6), 1.0 / 6)), pade.radius);
   const Tensor scale = pow(0.5, second);
   const Tensor scale2 = square(scale);
-  const std::array powers{a2 * scale2, a4 * square(scale2), a6 * (square(scale2) * scale2)};
-  const Tensor odd = matmul(a * scale, pade.half(1, powers));
-  const Tensor even = pade.half(0, powers);
+  const auto [even, odd] =
+      pade.halves(a * scale, {a2 * scale2, a4 * square(scale2), a6 * (square(scale2) * scale2)});
 
   const Tensor squarings = first + second;
   const auto all_need = min(squarings).item<double>();
@@ -123,6 +131,15 @@ Tensor exponential(const Tensor& x) {
     result.release_distant();
   }
   return result.value();
+}
+
+Tensor exponential(const Tensor& x) {
+  const Pade pade(real_type(x.dtype()) == DType::float32);
+  // The steps of a simulation are mostly short enough to need no scaling.
+  const bool is_within = max(sum(abs(x.detach()), Axes{-2})).item<double>() <= pade.radius;
+  if (!is_within) return scaled_and_squared(pade, x);
+  const auto [even, odd] = pade.halves(x, even_powers(x));
+  return solve_for("expm", even - odd, even + odd);
 }
 
 }  // namespace

@@ -39,11 +39,13 @@ double least_safe_norm(DType dtype) {
 /// The norm of all of `x` as one dot product. Undefined if that does not suit them.
 Tensor try_dot_norm(const Tensor& x) {
   // Values that are still queued are better summed as they are made.
-  if (!x.is_contiguous() || x.requires_grad() || !is_inexact(x.dtype()) || is_narrow(x.dtype()) ||
+  if (x.requires_grad() || !is_inexact(x.dtype()) || is_narrow(x.dtype()) ||
       view_of(x).storage->queued_writes > 0) {
     return {};
   }
-  const Tensor values = x.ndim() == 1 ? x : reshape(x, {x.size()});
+  const Tensor ordered = x.is_contiguous() ? x : permute_dims(x, memory_order(x.strides()));
+  if (!ordered.is_contiguous()) return {};
+  const Tensor values = x.ndim() == 1 ? x : reshape(ordered, {x.size()});
   const Tensor parts = x.is_complex() ? view(values, real_type(x.dtype())) : values;
   const double norm = std::sqrt(matmul(parts, parts).item<double>());
   if (!std::isfinite(norm) || norm <= least_safe_norm(x.dtype())) return {};

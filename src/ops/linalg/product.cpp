@@ -145,22 +145,26 @@ Tensor try_plain_dots(std::string_view op, const Factor& a, const Factor& b) {
   const View& x = view_of(a.tensor);
   const View& y = view_of(b.tensor);
   if (x.dtype != y.dtype || !is_inexact(x.dtype) || is_narrow(x.dtype) || x.shape != y.shape ||
-      x.shape.contains(0) || x.shape.back() >= long_sum || x.strides.back() != 1 ||
-      y.strides.back() != 1 || x.storage->queued_writes + y.storage->queued_writes > 0 ||
+      x.shape.contains(0) || x.storage->queued_writes + y.storage->queued_writes > 0 ||
       autograd::records({a.tensor, b.tensor})) {
     return {};
   }
+  const auto& kernels = engine::backend<engine::MatrixProduct>(op, x.device());
+  const int last = x.shape.size() - 1;
+  Tensor c = allocate_tensor(op, Shape(x.shape.begin(), x.shape.end() - 1), x.dtype, x.device());
+  if (last == 0 && kernels.dot({engine::read(a.tensor), a.conjugate},
+                               {engine::read(b.tensor), b.conjugate}, view_of(c))) {
+    return c;
+  }
+  if (x.shape.back() >= long_sum || x.strides.back() != 1 || y.strides.back() != 1) return {};
   const auto with_axis = [](View view, int position) {
     view.shape.insert(position, 1);
     view.strides.insert(position, 0);
     return view;
   };
-  const int last = x.shape.size() - 1;
-  Tensor c = allocate_tensor(op, Shape(x.shape.begin(), x.shape.end() - 1), x.dtype, x.device());
-  engine::backend<engine::MatrixProduct>(op, x.device())
-      .multiply({with_axis(engine::read(a.tensor), last), a.conjugate},
-                {with_axis(engine::read(b.tensor), last + 1), b.conjugate},
-                with_axis(with_axis(view_of(c), last), last));
+  kernels.multiply({with_axis(engine::read(a.tensor), last), a.conjugate},
+                   {with_axis(engine::read(b.tensor), last + 1), b.conjugate},
+                   with_axis(with_axis(view_of(c), last), last));
   return c;
 }
 
