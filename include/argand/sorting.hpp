@@ -14,6 +14,12 @@ Tensor sort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
 /// The int64 positions that `sort` takes its values from.
 Tensor argsort(const Tensor& x, std::int64_t axis = -1, bool descending = false);
 
+/// A copy that agrees with `sort` from the first of the places `kth` to the last, with no greater
+/// value before them and no lesser one after.
+Tensor partition(const Tensor& x, const std::vector<std::int64_t>& kth, std::int64_t axis = -1);
+/// The int64 positions of such a partition.
+Tensor argpartition(const Tensor& x, const std::vector<std::int64_t>& kth, std::int64_t axis = -1);
+
 /// The positions that sort the last key, with ties going to the keys before it in turn.
 Tensor lexsort(const std::vector<Tensor>& keys, std::int64_t axis = -1);
 /// A complex copy, sorted along the last axis by real and then imaginary part.

@@ -224,7 +224,8 @@ def copyto(dst: Tensor, src: Any, *, where: Any = True) -> None:
 def put(a: Tensor, ind: Tensor, v: Tensor) -> None:
     """Writes `v`, repeated as needed, to positions of the flattened `a`."""
     places, flat = ag.ravel(ind), a.ravel()
-    flat[places] = resize(v, places.size)
+    values = ag.ravel(v)
+    flat[places] = values if values.size in (1, places.size) else resize(values, places.size)
     if not a.is_contiguous():
         a[...] = flat.reshape(a.shape)
 
@@ -249,21 +250,19 @@ def apply_along_axis(
     return ag.moveaxis(results, list(added), list(range(axis, axis + len(added))))
 
 
-def _checked_kth(x: Tensor, kth: Any, axis: int | None) -> tuple[Tensor, int]:
-    x, axis = _lines(x, axis)
-    if any(not -x.shape[axis] <= k < x.shape[axis] for k in atleast_1d(kth).tolist()):
-        raise ValueError(f"partition: {kth} is out of range for an axis of length {x.shape[axis]}")
-    return x, axis
+def _with_places(a: Tensor, kth: Any, axis: int | None) -> tuple[Tensor, list[int], int]:
+    x, axis = _lines(a, axis)
+    return x, [kth] if isinstance(kth, int) else atleast_1d(kth).tolist(), axis
 
 
 def partition(a: Tensor, kth: int | Sequence[int], axis: int | None = -1) -> Tensor:
-    """`sort`, which puts the `kth` values in their places as it does all."""
-    return ag.sort(*_checked_kth(a, kth, axis))
+    """A copy with the `kth` values where `sort` puts them, and the lesser ones before them."""
+    return ag._partition(*_with_places(a, kth, axis))
 
 
 def argpartition(a: Tensor, kth: int | Sequence[int], axis: int | None = -1) -> Tensor:
-    """The positions that `partition` takes its values from."""
-    return ag.argsort(*_checked_kth(a, kth, axis))
+    """The positions of the values of such a partition."""
+    return ag._argpartition(*_with_places(a, kth, axis))
 
 
 def union1d(ar1: Tensor, ar2: Tensor) -> Any:

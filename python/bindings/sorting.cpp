@@ -1,5 +1,7 @@
 #include "argand/sorting.hpp"
 
+#include <nanobind/stl/vector.h>
+
 #include "argand/cast.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/nan_reductions.hpp"
@@ -72,6 +74,8 @@ ARGAND_BINDINGS(module, tensor) {
            "How many values are non-zero.")
       .def("isin", &isin, "x1"_a, "x2"_a, nb::kw_only(), "invert"_a = false,
            "Whether each element of x1 equals any of x2.")
+      .def("_partition", &partition)
+      .def("_argpartition", &argpartition)
       .def("unique_values", &unique_values, "x"_a,
            "The distinct values, ascending. Each NaN is distinct.")
       .def("_unique", unique_parts, "x"_a, "indices"_a = false, "inverse"_a = false,

@@ -25,7 +25,12 @@ class Quicksort {
 
   explicit Quicksort(const SortKernels<Key>& kernels) : kernels_(kernels) {}
 
-  void sort(Keys keys) const { sort(keys, 2 * static_cast<int>(std::bit_width(keys.size()))); }
+  void sort(Keys keys) const { select(keys, keys); }
+
+  /// Sorts only as far as it takes to fill `wanted`, which is a part of `keys`.
+  void select(Keys keys, Keys wanted) const {
+    sort(keys, wanted, 2 * static_cast<int>(std::bit_width(keys.size())));
+  }
 
   /// Splits the keys until each thread has a few parts to sort.
   void sort_on_threads(Keys keys) const {
@@ -50,19 +55,19 @@ class Quicksort {
   }
 
  private:
-  void sort(Keys keys, int depth_left) const {
+  void sort(Keys keys, Keys wanted, int depth_left) const {
     constexpr std::int64_t worth_sampling = 4096;
-    while (std::ssize(keys) > kernels_.few) {
+    while (!keys.empty() && keys.data() <= &wanted.back() && wanted.data() <= &keys.back()) {
+      if (std::ssize(keys) <= kernels_.few) return kernels_.sort_few(keys.data(), std::ssize(keys));
       if (--depth_left < 0) {
         std::make_heap(keys.data(), keys.data() + keys.size());
         return std::sort_heap(keys.data(), keys.data() + keys.size());
       }
       const Key pivot = std::ssize(keys) < worth_sampling ? ninther(keys) : sampled_median(keys);
       const Keys high = split(keys, pivot);
-      sort(keys, depth_left);
+      sort(keys, wanted, depth_left);
       keys = high;
     }
-    kernels_.sort_few(keys.data(), std::ssize(keys));
   }
 
   /// Leaves the low part in `keys` and returns the high part. If the pivot is the least key, its

@@ -1,6 +1,7 @@
 #include "engine/sort.hpp"
 
 #include <atomic>
+#include <optional>
 
 #include "core/layout.hpp"
 #include "cpu/order.hpp"
@@ -11,6 +12,8 @@ namespace argand::cpu {
 namespace {
 
 using Word = std::uint64_t;
+/// The places to fill, unless it is all of them.
+using Wanted = std::optional<engine::Ranks>;
 
 /// The fewest elements for which a simple pass is worth a thread.
 constexpr std::int64_t pass_grain = 16 << 10;
@@ -53,8 +56,8 @@ void restore_unordered(const T* values, T* sorted, std::int64_t length, bool des
 }
 
 template <class T, class Key>
-void sort_values(const View& x, bool descending, const View& out, const KeyCodec& codec,
-                 const SortKernels<Key>& steps) {
+void sort_values(const View& x, bool descending, Wanted wanted, const View& out,
+                 const KeyCodec& codec, const SortKernels<Key>& steps) {
   const std::int64_t length = x.shape.back();
   const Word flip = order_flip(x.dtype, descending);
   const Quicksort<Key> quicksort(steps);
@@ -68,7 +71,11 @@ void sort_values(const View& x, bool descending, const View& out, const KeyCodec
     });
     for (std::int64_t start = 0; start < count; start += length) {
       const std::span row(keys + start, length);
-      on_threads ? quicksort.sort_on_threads(row) : quicksort.sort(row);
+      if (wanted && !has_unordered) {
+        quicksort.select(row, row.first(wanted->end).subspan(wanted->first));
+      } else {
+        on_threads ? quicksort.sort_on_threads(row) : quicksort.sort(row);
+      }
     }
     pass(count, on_threads, [&](std::int64_t begin, std::int64_t end) {
       codec.decode(keys + begin, end - begin, flip);
@@ -108,7 +115,7 @@ class RowOrder {
         flip_(flip),
         position_bits_(static_cast<int>(std::bit_width(Word(length - 1)))) {}
 
-  void find(const T* values, Word* order, bool on_threads) {
+  void find(const T* values, Wanted wanted, Word* order, bool on_threads) {
     values_ = values;
     on_threads_ = on_threads;
     const int shift = std::max(rank_bits() - room(), 0);
@@ -116,7 +123,7 @@ class RowOrder {
       const RowOrder local = *this;
       for (; i < end; ++i) order[i] = local.pack(i, shift);
     });
-    sort(order, length_, shift);
+    if (!wanted || !select(order, *wanted, shift)) sort(order, length_, shift);
     pass(length_, on_threads, [order, mask = position_mask()](std::int64_t i, std::int64_t end) {
       for (; i < end; ++i) order[i] &= mask;
     });
@@ -147,6 +154,23 @@ class RowOrder {
     return ((digit << position_bits_ & ((Word{1} << word_bits) - 1)) | position) + least_normal;
   }
 
+  auto tie_test() const {
+    return [mask = position_mask()](Word a, Word b) { return (a ^ b) <= mask; };
+  }
+
+  /// Returns false if the `shift` bits that were left out may change what belongs in `ranks`.
+  bool select(Word* words, engine::Ranks ranks, int shift) const {
+    const std::span keys(reinterpret_cast<double*>(words), length_);
+    Quicksort<double>(kernels().float64).select(keys, keys.first(ranks.end).subspan(ranks.first));
+    if (shift == 0) return true;
+    const Word low = words[ranks.first] & ~position_mask();
+    const Word reach = (words[ranks.end - 1] | position_mask()) - low;
+    const auto is_among = [=](Word word) { return word - low <= reach; };
+    return std::count_if(words, words + length_, is_among) == ranks.end - ranks.first &&
+           std::adjacent_find(words + ranks.first, words + ranks.end, tie_test()) ==
+               words + ranks.end;
+  }
+
   /// Sorts packed words, and then each run of ties by the `shift` bits that were left out.
   void sort(Word* words, std::int64_t count, int shift) const {
     const Quicksort<double> quicksort(kernels().float64);
@@ -155,7 +179,7 @@ class RowOrder {
     if (shift == 0) return;
     const Word mask = position_mask();
     const int next_shift = std::max(shift - room(), 0);
-    const auto ties = [mask](Word a, Word b) { return (a ^ b) <= mask; };
+    const auto ties = tie_test();
     Word* const end = words + count;
     for (Word* run = words; (run = std::adjacent_find(run, end, ties)) != end;) {
       const Word first = *run;
@@ -175,12 +199,12 @@ class RowOrder {
 };
 
 template <class T>
-void sort_positions(const View& x, bool descending, const View& out) {
+void sort_positions(const View& x, bool descending, Wanted wanted, const View& out) {
   const std::int64_t length = x.shape.back();
   for_row_groups(x, [&](std::int64_t row, std::int64_t end, bool on_threads) {
     RowOrder<T> order(length, order_flip(x.dtype, descending));
     for (; row < end; ++row) {
-      order.find(x.as<T>() + row * length, out.as<Word>() + row * length, on_threads);
+      order.find(x.as<T>() + row * length, wanted, out.as<Word>() + row * length, on_threads);
     }
   });
 }
@@ -188,23 +212,37 @@ void sort_positions(const View& x, bool descending, const View& out) {
 class VectorSorter final : public engine::Sorter {
  public:
   void sort(const View& x, bool descending, const View& out) const override {
+    values(x, descending, {}, out);
+  }
+  void argsort(const View& x, bool descending, const View& out) const override {
+    positions(x, descending, {}, out);
+  }
+  void partition(const View& x, engine::Ranks wanted, const View& out) const override {
+    values(x, false, wanted, out);
+  }
+  void argpartition(const View& x, engine::Ranks wanted, const View& out) const override {
+    positions(x, false, wanted, out);
+  }
+
+ private:
+  static void values(const View& x, bool descending, Wanted wanted, const View& out) {
     const SortKernelSet& set = kernels();
     if (x.dtype == DType::float32) {
-      sort_values<float>(x, descending, out, set.float32_codec, set.int32);
+      sort_values<float>(x, descending, wanted, out, set.float32_codec, set.int32);
     } else if (x.dtype == DType::float64) {
-      sort_values<double>(x, descending, out, set.float64_codec, set.float64);
+      sort_values<double>(x, descending, wanted, out, set.float64_codec, set.float64);
     } else if (itemsize(x.dtype) == 4) {
-      sort_values<std::int32_t>(x, descending, out, set.int32_codec, set.int32);
+      sort_values<std::int32_t>(x, descending, wanted, out, set.int32_codec, set.int32);
     } else {
-      sort_values<std::int64_t>(x, descending, out, set.int64_codec, set.int64);
+      sort_values<std::int64_t>(x, descending, wanted, out, set.int64_codec, set.int64);
     }
   }
 
-  void argsort(const View& x, bool descending, const View& out) const override {
+  static void positions(const View& x, bool descending, Wanted wanted, const View& out) {
     const auto of_floats = itemsize(x.dtype) == 4 ? sort_positions<float> : sort_positions<double>;
     const auto of_integers =
         itemsize(x.dtype) == 4 ? sort_positions<std::int32_t> : sort_positions<std::int64_t>;
-    (is_inexact(x.dtype) ? of_floats : of_integers)(x, descending, out);
+    (is_inexact(x.dtype) ? of_floats : of_integers)(x, descending, wanted, out);
   }
 };
 

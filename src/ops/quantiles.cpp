@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cmath>
 
 #include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
 #include "argand/indexing.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/numeric.hpp"
@@ -15,10 +17,23 @@
 namespace argand {
 namespace {
 
-/// The values of each reduction, in order, as a row of a matrix.
+/// Sorts long rows only around the `fractions` of their length, unless NaNs shorten them.
+Tensor sort_around(const Tensor& rows, const Operand& fractions) {
+  constexpr std::int64_t long_row = 1024;
+  const std::int64_t count = rows.shape(1);
+  if (count < long_row) return sort(rows);
+  const Tensor places = to_tensor(fractions, DType::float64, rows.device()).detach() * count;
+  if (places.size() == 0 || fuse([&] { return any(isnan(rows)); }).item<bool>()) return sort(rows);
+  // No method looks further from a place than the values beside it.
+  const auto first = static_cast<std::int64_t>(min(places).item<double>()) - 2;
+  const auto last = static_cast<std::int64_t>(max(places).item<double>()) + 2;
+  return partition(rows, {std::max<std::int64_t>(first, 0), std::min(last, count - 1)});
+}
+
+/// The values of each reduction as a row of a matrix, in order around `fractions`, with NaN last.
 struct SortedRows {
-  SortedRows(std::string_view op, const Tensor& x, const std::optional<Axes>& given,
-             bool keepdims) {
+  SortedRows(std::string_view op, const Tensor& x, const Operand& fractions,
+             const std::optional<Axes>& given, bool keepdims) {
     if (x.is_complex()) fail_unordered(op, x.dtype());
     const Axes axes = normalize_axes(op, given, x.ndim());
     Axes last;
@@ -31,7 +46,8 @@ struct SortedRows {
       if (keepdims || !axes.contains(axis))
         shape.push_back(axes.contains(axis) ? 1 : x.shape(axis));
     }
-    values = count > 0 ? sort(reshape(moveaxis(x, axes, last), {shape.product(), count}))
+    values = count > 0 ? sort_around(reshape(moveaxis(x, axes, last), {shape.product(), count}),
+                                     fractions)
                        : full({shape.product(), 1}, NAN, floating_type(x.dtype()), x.device());
   }
 
@@ -87,7 +103,7 @@ Tensor quantiles(std::string_view op, const Tensor& x, const Operand& q,
   const Tensor fractions = to_tensor(q, DType::float64, x.device());
   if (!all((fractions >= 0) & (fractions <= 1)).item<bool>())
     fail(op, "quantiles must be from 0 to 1, and percentiles from 0 to 100");
-  const SortedRows rows(op, x, axes, keepdims);
+  const SortedRows rows(op, x, fractions, axes, keepdims);
   const Tensor lacks_values = isnan(slice(rows.values, 1, {-1}));
   const bool has_nan = any(lacks_values).item<bool>();
   const Tensor count = has_nan && skips_nan
@@ -116,7 +132,7 @@ Tensor quantiles(std::string_view op, const Tensor& x, const Operand& q,
 }  // namespace
 
 Tensor median(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
-  const SortedRows rows("median", x, axes, keepdims);
+  const SortedRows rows("median", x, 0.5, axes, keepdims);
   const std::int64_t count = rows.values.shape(1);
   const Tensor middle =
       mean(widened(slice(rows.values, 1, {(count - 1) / 2, count / 2 + 1})), Axes{1});

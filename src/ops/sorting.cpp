@@ -1,5 +1,7 @@
 #include "argand/sorting.hpp"
 
+#include <span>
+
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
 #include "argand/indexing.hpp"
@@ -18,9 +20,21 @@
 namespace argand {
 namespace {
 
-/// The sorted values, in a dtype of at least 32 bits, or else their positions.
+engine::Ranks ranks_around(std::string_view op, std::span<const std::int64_t> kth,
+                           std::int64_t length) {
+  engine::Ranks ranks{length, 0};
+  for (const std::int64_t k : kth) {
+    if (k < -length || k >= length) fail(op, k, " is out of range for an axis of length ", length);
+    const std::int64_t place = k < 0 ? k + length : k;
+    ranks = {std::min(ranks.first, place), std::max(ranks.end, place + 1)};
+  }
+  return ranks;
+}
+
+/// The sorted values, in a dtype of at least 32 bits, or else their positions. With `kth`, only
+/// as far as it takes to fill those places.
 Tensor run_sort(std::string_view op, const Tensor& x, std::int64_t given, bool descending,
-                bool positions) {
+                bool positions, std::span<const std::int64_t> kth = {}) {
   if (x.is_complex()) fail_unordered(op, x.dtype());
   const int axis = normalize_axis(op, given, x.ndim());
   const bool is_last = axis == x.ndim() - 1;
@@ -29,10 +43,14 @@ Tensor run_sort(std::string_view op, const Tensor& x, std::int64_t given, bool d
       dense(is_last ? x : swapaxes(x, axis, -1), itemsize(dtype) < 4 ? DType::int32 : dtype);
   const Tensor result =
       allocate_tensor(op, rows.shape(), positions ? DType::int64 : rows.dtype(), x.device());
-  if (result.size() > 0) {
+  const engine::Ranks wanted = ranks_around(op, kth, x.shape(axis));
+  const auto& sorter = engine::backend<engine::Sorter>(op, x.device());
+  if (result.size() > 0 && kth.empty()) {
     const auto method = positions ? &engine::Sorter::argsort : &engine::Sorter::sort;
-    (engine::backend<engine::Sorter>(op, x.device()).*method)(engine::read(rows), descending,
-                                                              view_of(result));
+    (sorter.*method)(engine::read(rows), descending, view_of(result));
+  } else if (result.size() > 0) {
+    const auto method = positions ? &engine::Sorter::argpartition : &engine::Sorter::partition;
+    (sorter.*method)(engine::read(rows), wanted, view_of(result));
   }
   return is_last ? result : swapaxes(result, axis, -1);
 }
@@ -154,6 +172,16 @@ Tensor argsort(const Tensor& x, std::int64_t axis, bool descending) {
   return run_sort("argsort", x, axis, descending, true);
 }
 
+Tensor partition(const Tensor& x, const std::vector<std::int64_t>& kth, std::int64_t axis) {
+  if (autograd::records({x}))
+    return take_along_axis(x, run_sort("partition", x, axis, false, true, kth), axis);
+  return to_dtype(run_sort("partition", x, axis, false, false, kth), x.dtype());
+}
+
+Tensor argpartition(const Tensor& x, const std::vector<std::int64_t>& kth, std::int64_t axis) {
+  return run_sort("argpartition", x, axis, false, true, kth);
+}
+
 Tensor lexsort(const std::vector<Tensor>& keys, std::int64_t axis) {
   if (keys.empty()) fail("lexsort", "there must be at least one key");
   Tensor order;
@@ -169,8 +197,8 @@ Tensor lexsort(const std::vector<Tensor>& keys, std::int64_t axis) {
 }
 
 Tensor sort_complex(const Tensor& x) {
-  const Tensor z = to_dtype(x, complex_type(floating_type(x.dtype())));
-  return take_along_axis(z, grouping_order(z));
+  if (x.is_complex()) return take_along_axis(x, grouping_order(x));
+  return to_dtype(sort(x), complex_type(floating_type(x.dtype())));
 }
 
 Unique unique(const Tensor& x, const UniqueOptions& options) {

@@ -113,3 +113,33 @@ def test_nans_are_distinct_except_in_numpys_unique(nan):
 def test_complex_values_have_no_order(name):
     with pytest.raises(TypeError, match=f"{name}: complex128 values have no order.*argsort.abs"):
         getattr(ag, name)(ag.asarray([1j, 2]))
+
+
+@pytest.mark.parametrize("dtype", KEY_DTYPES)
+def test_partitions_place_the_values_asked_for(dtype):
+    rng = np.random.default_rng(0)
+    for count in [1, 2, 65, 129, 700, 20_001]:
+        for values in [rng.permutation(count).astype(dtype), *patterns(rng, count, dtype)]:
+            expected = np.sort(values)
+            for kth in ([0], [-1], rng.integers(count, size=1), rng.integers(count, size=3)):
+                order = np.asarray(ag.argpartition(values, kth))
+                assert np.array_equal(np.sort(order), np.arange(count))
+                for result in (np.asarray(ag.partition(values, kth)), values[order]):
+                    for k in kth:
+                        np.testing.assert_array_equal(result[k], expected[k])
+                        np.testing.assert_array_equal(np.sort(result[:k]), expected[:k])
+                    np.testing.assert_array_equal(np.sort(result), expected)
+    with pytest.raises(ValueError, match="partition: 3 is out of range for an axis of length 3"):
+        ag.partition(ag.ones(3), [0, 3])
+
+
+@pytest.mark.parametrize("method", ["linear", "higher", "inverted_cdf", "weibull", "hazen"])
+def test_quantiles_of_long_rows(method):
+    x = np.random.default_rng(0).standard_normal((2, 3001))
+    for q in (0, 0.3, 1, [0.9, 0.2]):
+        expected = np.quantile(x, q, 1, method=method)
+        np.testing.assert_allclose(ag.quantile(x, q, 1, method=method), expected, 1e-12)
+    np.testing.assert_array_equal(ag.median(x), np.median(x))
+    x[0, :500] = np.nan
+    np.testing.assert_array_equal(ag.median(x, 1), np.median(x, 1))
+    np.testing.assert_allclose(ag.nanmedian(x, 1), np.nanmedian(x, 1), 1e-12)
