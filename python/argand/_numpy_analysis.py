@@ -209,7 +209,8 @@ def polyint(p: Tensor, m: int = 1, k: object = None) -> Tensor:
 
 def _aligned(a1: Tensor, a2: Tensor) -> list[Tensor]:
     pair = atleast_1d(a1), atleast_1d(a2)
-    return [ag.pad(p, ag.asarray([max(map(len, pair)) - len(p), 0])) for p in pair]
+    count = max(map(len, pair))
+    return [p if len(p) == count else ag.pad(p, ag.asarray([count - len(p), 0])) for p in pair]
 
 
 def polyadd(a1: Tensor, a2: Tensor) -> Tensor:

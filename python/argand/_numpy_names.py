@@ -203,19 +203,20 @@ def append(x: object, values: object, axis: int | None = None) -> Tensor:
 def array_split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
     """Views of so many nearly equal parts of an axis, or of the parts between given positions."""
     lines = ag.swapaxes(x, 0, axis)
-    cuts = ag.asarray(sections).tolist()
+    cuts = sections if isinstance(sections, int) else ag.asarray(sections).tolist()
     if isinstance(cuts, int):
         if cuts < 1:
             raise ValueError(f"split: the number of parts must be positive, but is {cuts}")
         length, longer = divmod(len(lines), cuts)
         cuts = [i * length + min(i, longer) for i in range(1, cuts)]
-    return [lines[a:b].swapaxes(0, axis) for a, b in itertools.pairwise([0, *cuts, None])]
+    parts = [lines[a:b] for a, b in itertools.pairwise([0, *cuts, None])]
+    return parts if axis == 0 else [part.swapaxes(0, axis) for part in parts]
 
 
 def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
     """As `array_split`, but a number of parts must divide the axis."""
     parts = array_split(x, sections, axis)
-    if ndim(sections) == 0 and parts[0].shape != parts[-1].shape:
+    if parts[0].shape != parts[-1].shape and ndim(sections) == 0:
         raise ValueError(f"split: {sections} does not divide axis {axis} of shape {shape(x)}")
     return parts
 

@@ -1,9 +1,9 @@
 #include "argand/creation.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
@@ -19,23 +19,46 @@
 namespace argand {
 namespace {
 
-/// 0, 1, ... count - 1.
-Tensor host_iota(std::string_view op, std::int64_t count) {
-  Tensor result = allocate_tensor(op, {count}, DType::int64);
-  auto* values = view_of(result).as<std::int64_t>();
-  parallel_for(count, 16 << 10, [values](std::int64_t begin, std::int64_t end) {
-    std::iota(values + begin, values + end, begin);
+/// Makes element i `first + i * step`, computed in `Wide`.
+template <class T, class Wide>
+Tensor host_range(std::string_view op, std::int64_t count, Wide first, Wide step) {
+  Tensor result = allocate_tensor(op, {count}, dtype_of<T>);
+  T* const values = view_of(result).as<T>();
+  parallel_for(count, 12 << 10, [=](std::int64_t i, std::int64_t end) {
+    // Blocks of a fixed size, counted in 32 bits, vectorise on any CPU.
+    constexpr int block = 64;
+    for (const Wide from = first, by = step; i < end; i += block) {
+      const auto write = [&](int k) {
+        values[i + k] = static_cast<T>((static_cast<Wide>(i) + static_cast<Wide>(k)) * by + from);
+      };
+      if (i + block <= end) {
+        for (int k = 0; k < block; ++k) write(k);
+      } else {
+        for (int k = 0; i + k < end; ++k) write(k);
+      }
+    }
   });
   return result;
 }
 
-/// A device makes a long range from a short one, as the sums of a column and a row.
+/// 0, 1, ... count - 1. A device makes a long range from a short one, as the sums of a column and a
+/// row.
 Tensor iota(std::string_view op, std::int64_t count, Device device) {
   constexpr std::int64_t row = 1 << 12;
-  if (device == Device::cpu || count <= row) return to_device(host_iota(op, count), device);
+  if (device == Device::cpu || count <= row)
+    return to_device(host_range<std::int64_t, std::int64_t>(op, count, 0, 1), device);
   checked_nbytes(op, {count}, DType::int64);
   const Tensor starts = expand_dims(iota(op, ceil_div(count, row), device) * row, {1});
   return slice(reshape(starts + iota(op, row, device), {-1}), 0, {0, count}).detach();
+}
+
+/// `first + i * step`, computed in float64.
+Tensor real_range(std::string_view op, std::int64_t count, double first, double step, DType dtype,
+                  Device device) {
+  if (device != Device::cpu)
+    return fuse([&] { return to_dtype(iota(op, count, device) * step + first, dtype); });
+  if (dtype == DType::float32) return host_range<float>(op, count, first, step);
+  return to_dtype(host_range<double>(op, count, first, step), dtype);
 }
 
 __extension__ using Int128 = __int128;
@@ -56,6 +79,11 @@ Tensor integer_range(Int128 start, Int128 stop, Int128 step, DType dtype, Device
   if (length > 0) {
     require_fits("arange", number(start), dtype);
     require_fits("arange", number(last), dtype);
+  }
+  constexpr Int128 exact_double = Int128{1} << 52;
+  if (is_inexact(dtype) && std::max({start, -start, last, -last}) < exact_double) {
+    return real_range("arange", length, static_cast<double>(start), static_cast<double>(step),
+                      dtype, device);
   }
   if (start == 0 && step == 1) return to_dtype(iota("arange", length, device), dtype);
   // Wrapping arithmetic is right for values past 2^63 too.
@@ -114,10 +142,8 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   const double count = std::ceil((stop.to<double>() - first) / spacing);
   if (!(count < 0x1p62))
     fail("arange", "from ", start, " to ", stop, " by ", step, " is too many values");
-  return fuse([&] {
-    const Tensor indices = iota("arange", static_cast<std::int64_t>(std::max(count, 0.0)), device);
-    return to_dtype(indices * spacing + first, dtype.value_or(natural));
-  });
+  return real_range("arange", static_cast<std::int64_t>(std::max(count, 0.0)), first, spacing,
+                    dtype.value_or(natural), device);
 }
 
 Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, bool endpoint,
@@ -131,17 +157,19 @@ Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, boo
   const double scale = std::isinf(std::abs(last - first)) ? 2 : 1;
   const auto intervals =
       static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
-  const auto number = [&](complex128 z) {
-    return is_complex(natural) ? Scalar(z) : Scalar(z.real());
+  const complex128 origin = first / scale, step = (last / scale - origin) / intervals;
+  const DType wanted = dtype.value_or(natural);
+  // Floating values are rounded as they are made, unless there is more to do to them.
+  const bool is_direct = is_real_floating(wanted) && scale == 1;
+  const auto part = [&](double from, double by) {
+    return real_range("linspace", count, from, by, is_direct ? wanted : DType::float64, device);
   };
-  return fuse([&] {
-    const Tensor indices = iota("linspace", count, device);
-    Tensor values =
-        indices * number((last / scale - first / scale) / intervals) + number(first / scale);
-    values = where(indices == 0, start, scale == 1 ? values : values * scale);
-    if (endpoint && count > 1) values = where(indices == count - 1, stop, values);
-    return to_dtype(dtype && is_integer(*dtype) ? floor(values) : values, dtype.value_or(natural));
-  });
+  Tensor values = part(origin.real(), step.real());
+  if (is_complex(natural)) values = complex(values, part(origin.imag(), step.imag()));
+  if (scale != 1) values = values * scale;
+  if (count > 0) assign(select(values, 0, 0), start);
+  if (endpoint && count > 1) assign(select(values, 0, -1), stop);
+  return to_dtype(is_integer(wanted) ? floor(values) : values, wanted);
 }
 
 Tensor copy_elements(const void* elements, std::int64_t count, DType dtype, const Shape& shape) {

@@ -62,7 +62,7 @@ Tensor ifftshift(const Tensor& x, const std::optional<Axes>& axes) {
 Tensor fftfreq(std::int64_t n, double d, DType dtype, Device device) {
   check_sampling("fftfreq", n, d, dtype);
   return fuse([&] {
-    const Tensor k = arange(0, n, 1, {}, device);
+    const Tensor k = arange(0, n, 1, DType::float64, device);
     return to_dtype(where(k < n - n / 2, k, k - n) / (static_cast<double>(n) * d), dtype);
   });
 }
@@ -70,7 +70,8 @@ Tensor fftfreq(std::int64_t n, double d, DType dtype, Device device) {
 Tensor rfftfreq(std::int64_t n, double d, DType dtype, Device device) {
   check_sampling("rfftfreq", n, d, dtype);
   return fuse([&] {
-    return to_dtype(arange(0, n / 2 + 1, 1, {}, device) / (static_cast<double>(n) * d), dtype);
+    return to_dtype(arange(0, n / 2 + 1, 1, DType::float64, device) / (static_cast<double>(n) * d),
+                    dtype);
   });
 }
 

@@ -60,11 +60,16 @@ Tensor lerp(const Operand& start, const Operand& end, const Operand& weight) {
   return fuse([&] {
     const Tensor a = at_precision(start, dtype);
     const Tensor b = at_precision(end, dtype);
-    const Tensor w = at_precision(weight, dtype);
     // It steps from the nearer end, and by halves, whose difference cannot overflow.
+    const Tensor half_way = 0.5 * b - 0.5 * a;
+    if (!weight.is_tensor() && !is_complex(weight.scalar().dtype())) {
+      const auto w = weight.scalar().to<double>();
+      return to_dtype(w < 0.5 ? a + 2 * w * half_way : b + 2 * (w - 1) * half_way, dtype);
+    }
+    const Tensor w = at_precision(weight, dtype);
     const Tensor is_early = real(w) < 0.5;
     const Tensor halves = 2 * where(is_early, w, w - 1);
-    return to_dtype(where(is_early, a, b) + halves * (0.5 * b - 0.5 * a), dtype);
+    return to_dtype(where(is_early, a, b) + halves * half_way, dtype);
   });
 }
 
@@ -88,12 +93,18 @@ Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf,
   if (!is_inexact(x.dtype())) return copy(x);
   const FloatFormat& format = float_format(x.dtype());
   const auto repair = [&](const Tensor& part) {
+    // Clipping is quicker, but halves the gradient of a value that equals its bound.
+    if (!posinf && !neginf && !part.requires_grad())
+      return where(isnan(part), nan, clip(part, format.lowest, format.max));
     const Tensor bound = where(part > 0, to_tensor(posinf.value_or(format.max), part.dtype()),
                                to_tensor(neginf.value_or(format.lowest), part.dtype()));
     return where(isnan(part), nan, where(isinf(part), bound, part));
   };
-  return fuse(
-      [&] { return x.is_complex() ? complex(repair(real(x)), repair(imag(x))) : repair(x); });
+  return fuse([&] {
+    if (!x.is_complex()) return repair(x);
+    const Tensor parts = repair(view_as_real(x));
+    return view_as_complex(parts.strides().back() == 1 ? parts : ascontiguousarray(parts));
+  });
 }
 
 Tensor vdot(const Tensor& a, const Tensor& b) {
@@ -176,7 +187,10 @@ Tensor packbits(const Tensor& bits, bool little) {
     fail<TypeError>("packbits", "it takes integers, not ", bits.dtype());
   Dims after = Dims::filled(bits.ndim(), 0);
   after[normalize_axis("packbits", -1, bits.ndim())] = -bits.shape(-1) & 7;
-  const Tensor flags = pad(bits != 0, Dims::filled(bits.ndim(), 0), after);
+  // Unlike a comparison with 0, this does not widen bools first.
+  const Tensor truths = logical_and(bits, true);
+  const Tensor flags = after.back() == 0 ? ascontiguousarray(truths)
+                                         : pad(truths, Dims::filled(bits.ndim(), 0), after);
   // Of the product's 64 terms, the top byte gets one for each flag, and no two ever meet.
   const std::uint64_t gather = little ? 0x0102040810204080 : 0x8040201008040201;
   return fuse([&] {

@@ -17,6 +17,15 @@ Tensor source_positions(PadMode mode, const Tensor& positions, std::int64_t leng
   return minimum(folded, mirror - folded);
 }
 
+/// A margin of those modes that is shorter than the axis, as a view.
+Tensor one_copy(PadMode mode, const Tensor& core, int axis, std::int64_t width, bool is_before) {
+  const std::int64_t skipped = mode == PadMode::reflect ? 1 : 0;
+  const bool from_start = is_before != (mode == PadMode::wrap);
+  const std::int64_t first = from_start ? skipped : core.shape(axis) - skipped - width;
+  const Tensor values = slice(core, axis, {first, first + width});
+  return mode == PadMode::wrap ? values : flip(values, Axes{axis});
+}
+
 /// Each reflection is about an end's value too, so each round trip adds twice the rise of the axis.
 Tensor odd_reflection(bool repeats_ends, const Tensor& core, int axis, const Tensor& positions) {
   const std::int64_t length = core.shape(axis);
@@ -63,6 +72,8 @@ Tensor margin(PadMode mode, const Tensor& core, int axis, std::int64_t width, bo
       return is_integer(core.dtype()) ? floor(ramp) : ramp;
     }
     default: {
+      if (mode < PadMode::reflect_odd && width < length)
+        return one_copy(mode, core, axis, width, is_before);
       const std::int64_t first = is_before ? -width : length;
       const Tensor outside = arange(first, first + width, 1, {}, core.device());
       if (mode >= PadMode::reflect_odd)

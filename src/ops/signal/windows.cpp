@@ -16,9 +16,11 @@ namespace {
 constexpr double pi = std::numbers::pi;
 
 Tensor cosine_sum(const Tensor& r, std::initializer_list<double> weights) {
-  Tensor total = zeros_like(r);
-  double harmonic = 0;
-  for (const double weight : weights) total = total + weight * cos(r * (pi * harmonic++));
+  Tensor total;
+  for (std::size_t k = 1; k < weights.size(); ++k) {
+    const Tensor term = weights.begin()[k] * cos(r * (pi * static_cast<double>(k)));
+    total = k == 1 ? *weights.begin() + term : total + term;
+  }
   return total;
 }
 
@@ -94,7 +96,8 @@ Tensor get_window(std::string_view name, std::int64_t length, const WindowOption
   if (length < 2) return ones({length}, options.dtype, options.device);
   const double half = static_cast<double>(options.periodic ? length : length - 1) / 2;
   return fuse([&] {
-    const Tensor r = abs(arange(0, length, 1, DType::float64, options.device) - half) / half;
+    const Tensor r =
+        abs(arange(-half, static_cast<double>(length) - half, 1, {}, options.device)) / half;
     return to_dtype(shape.values(r, half, parameter.value_or(0)), options.dtype);
   });
 }
