@@ -43,7 +43,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--microphones", type=int, default=8)
     parser.add_argument("--seconds", type=float, default=4)
-    parser.add_argument("--out", default="beamforming.png")
+    parser.add_argument("-o", "--output", default="beamforming.png")
     options = parser.parse_args()
 
     generator, count = ag.random.default_rng(0), options.microphones
@@ -77,7 +77,7 @@ def main():
     panels = [
         picture.render(spectra(x)[::-1], "log", peak=200, decibels=50) for x in sounds.values()
     ]
-    picture.save_png(options.out, picture.montage(panels, columns=3, labels=list(sounds)))
+    picture.save_png(options.output, picture.montage(panels, columns=3, labels=list(sounds)))
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def main():
     parser.add_argument("--coils", type=int, default=12)
     parser.add_argument("--spokes", type=int, default=96)
     parser.add_argument("--iterations", type=int, default=30)
-    parser.add_argument("--out", default="radial_mri.png")
+    parser.add_argument("-o", "--output", default="radial_mri.png")
     options = parser.parse_args()
 
     truth, maps = simulate(options.size, options.coils)
@@ -78,7 +78,7 @@ def main():
         error = float(ag.linalg.vector_norm(image - truth) / ag.linalg.vector_norm(truth))
         print(f"{name}: an error of {error:.1%}")
     panels = [picture.render(image, peak=1) for image in (truth, *images.values())]
-    picture.save_png(options.out, picture.montage(panels, columns=3, labels=["truth", *images]))
+    picture.save_png(options.output, picture.montage(panels, columns=3, labels=["truth", *images]))
 
 
 if __name__ == "__main__":

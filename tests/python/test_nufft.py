@@ -279,7 +279,7 @@ def test_errors(call, kind, words):
 
 def test_the_radial_example_beats_gridding(tmp_path, monkeypatch, capsys):
     example, path = Path(__file__).parents[2] / "examples" / "radial_mri.py", tmp_path / "scan.png"
-    arguments = ["--size", "64", "--spokes", "32", "--out", str(path)]
+    arguments = ["--size", "64", "--spokes", "32", "-o", str(path)]
     monkeypatch.setattr(sys, "argv", [example.name, *arguments])
     runpy.run_path(str(example), run_name="__main__")
     gridding, sense = map(float, re.findall(r"error of (\S+)%", capsys.readouterr().out))
