@@ -36,7 +36,8 @@ def written(f, x, *args, **options):
 TIMES = np.asarray([0, 0.5, 0.75, 2, 2.25, 3, 5, 5.5, 7])
 COUNTS = np.asarray([1, 0, 3, 2, 1])
 METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf
-closest_observation interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased""".split()
+closest_observation interpolated_inverted_cdf hazen weibull median_unbiased
+normal_unbiased""".split()
 FRACTIONS = [0, 0.125, 0.25, 0.3, 0.375, 0.5, 0.99, 1]
 
 CASES = [

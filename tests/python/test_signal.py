@@ -119,6 +119,7 @@ def test_the_analytic_signal(dtype):
         (lambda x: ag.signal.get_window("han", 4), "no window 'han'"),
         (lambda x: ag.signal.get_window("kaiser", 4), "needs a finite parameter"),
         (lambda x: ag.signal.get_window(("hann", 2), 4), "no parameter"),
+        (lambda x: ag.signal.get_window(("exponential", None, 2), 4), "one parameter"),
         (lambda x: ag.hann_window(-1), "negative"),
     ],
 )

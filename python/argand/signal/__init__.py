@@ -40,5 +40,7 @@ def get_window(
     """A window by its name, its name and parameter, or Kaiser's beta. Periodic if `fftbins`."""
     if isinstance(window, str):
         return _window(window, Nx, fftbins, None, dtype, device)
+    if isinstance(window, tuple) and len(window) != 2:
+        raise ValueError(f"get_window: it takes a name and one parameter, not {window}")
     name, parameter = window if isinstance(window, tuple) else ("kaiser", window)
     return _window(name, Nx, fftbins, parameter, dtype, device)
