@@ -85,7 +85,10 @@ def test_every_op(dtype):
     def every_op(x, y, condition, real):
         results = {name: getattr(ag, name)(x) for name, kinds in UNARY if letter in kinds}
         for name, kinds in BINARY:
-            if letter in kinds:
+            if (name, letter) == ("pow", "I"):
+                # A tensor of exponents is searched for negative ones, which needs kernels that run.
+                results[name] = ag.pow(x, y & 63 if RUNS else 5)
+            elif letter in kinds:
                 results[name] = getattr(ag, name)(x, y)
             if letter == "C" and "M" in kinds:
                 results[f"{name}, real first"] = getattr(ag, name)(real, y)
