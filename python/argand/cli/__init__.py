@@ -37,13 +37,14 @@ class Parser(argparse.ArgumentParser):
         super().error(printable(message))
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = Parser(prog="argand", description="Tensors in which complex numbers come first.")
     parser.add_argument("--version", action="version", version=f"argand {ag.__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            importlib.import_module(f"{__name__}.{module.name}").add_parser(subparsers)
+    commands = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
+    # The other commands' imports would take longer than most runs.
+    for name in argv[:1] if argv and argv[0] in commands else commands:
+        importlib.import_module(f"{__name__}.{name}").add_parser(subparsers)
     return parser
 
 
@@ -62,7 +63,8 @@ def report(message: object, *origin: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command line and returns its exit status."""
-    arguments = build_parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    arguments = build_parser(argv).parse_args(argv)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = report  # type: ignore[assignment]
