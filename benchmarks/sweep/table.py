@@ -147,7 +147,8 @@ SECTIONS = [
         tril_indices(len(s)); triu_indices(len(s)); tril_indices_from(k); triu_indices_from(k)
     """),
     Section("costly", "R", """
-        cbrt(x); fmod(x, p); histogram(v, 20); histogram_bin_edges(v); histogram2d(v, w)[0]
+        cbrt(x); divmod(x, p); fmod(x, p); histogram(v, 20); histogram_bin_edges(v)
+        histogram2d(v, w)[0]
         histogramdd(e)[0]; digitize(v, linspace(-3, 3, 50)); interp(v, sort(s), s)
         partition(v, 5)[5]; partition(x, 2)[:, 2]; v[argpartition(v, -5)[-5]]; lexsort([v, w])
         quantile(v, 0.3); percentile(x, 30, axis=1); nanquantile(v, 0.3); nanpercentile(v, 30)

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -97,6 +98,26 @@ bool is_python_data(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || load(object, false, number);
 }
 
+/// A list of floats or complex numbers, which takes less time to read than NumPy takes to call.
+std::optional<Tensor> from_inexact_list(nb::handle object) {
+  if (!PyList_CheckExact(object.ptr()) || PyList_GET_SIZE(object.ptr()) == 0) return std::nullopt;
+  const std::span items(PySequence_Fast_ITEMS(object.ptr()), PyList_GET_SIZE(object.ptr()));
+  bool has_complex = false;
+  for (PyObject* item : items) {
+    if (PyFloat_CheckExact(item)) continue;
+    if (!PyComplex_CheckExact(item)) return std::nullopt;
+    has_complex = true;
+  }
+  Tensor result = empty({std::ssize(items)}, has_complex ? DType::complex128 : DType::float64);
+  auto* parts = view_of(result).as<double>();
+  for (PyObject* item : items) {
+    const bool is_real = PyFloat_CheckExact(item);
+    *parts++ = is_real ? PyFloat_AS_DOUBLE(item) : PyComplex_RealAsDouble(item);
+    if (has_complex) *parts++ = is_real ? 0 : PyComplex_ImagAsDouble(item);
+  }
+  return result;
+}
+
 Imported import_array(nb::handle array) {
   const DType dtype = dtype_of_array(array);
   if (const std::optional<Tensor> tensor = view_array(array, dtype)) return {*tensor, true};
@@ -132,6 +153,9 @@ Imported import_object(nb::handle object, std::optional<DType> dtype, std::optio
   if (const Tensor* tensor = tensor_in(object)) return {*tensor, true};
   if (Scalar number; load(object, false, number)) return {full({}, number, dtype), false};
   if (object.type().is(ndarray())) return import_array(object);
+  if (!dtype || is_inexact(*dtype)) {
+    if (std::optional<Tensor> values = from_inexact_list(object)) return {*values, false};
+  }
   if (std::optional<Tensor> stacked = stack_nested(object, dtype)) return {*stacked, false};
   // NumPy's own DLPack refuses swapped bytes and ml_dtypes' types, which its buffers carry.
   if (nb::hasattr(object.type(), "__dlpack__") && !nb::isinstance(object, ndarray())) {

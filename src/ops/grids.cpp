@@ -10,24 +10,27 @@
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "core/tensor_impl.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
 namespace {
 
+/// Each row of the mask is the one before it, moved along, so all are views of one line.
 Tensor band(std::int64_t rows, std::int64_t columns, std::int64_t k, bool upper, Device device) {
-  const std::int64_t first = std::clamp(k, -rows, columns);
-  const DType narrowest = rows + columns < INT32_MAX ? DType::int32 : DType::int64;
-  const Tensor edge = reshape(arange(first, first + rows, 1, narrowest, device), {rows, 1});
-  const Tensor column = arange(0, columns, 1, narrowest, device);
-  return upper ? column >= edge : column <= edge;
+  if (rows == 0 || columns == 0) return empty({rows, columns}, DType::bool_, device);
+  const Tensor diagonals = arange(1 - rows, columns, 1, {}, device);
+  View mask = view_of(upper ? diagonals >= k : diagonals <= k);
+  mask.offset += rows - 1;
+  mask.shape = {rows, columns};
+  mask.strides = {-1, 1};
+  return make_tensor(std::move(mask), false);
 }
 
 Tensor triangle(std::string_view op, const Tensor& x, std::int64_t k, bool upper) {
   if (x.ndim() < 2) fail(op, "it takes matrices, not shape ", x.shape());
   if (x.size() == 0) return copy(x);
-  return fuse(
-      [&] { return where(band(x.shape(-2), x.shape(-1), k, upper, x.device()), x, false); });
+  return where(band(x.shape(-2), x.shape(-1), k, upper, x.device()), x, false);
 }
 
 }  // namespace
@@ -118,7 +121,7 @@ Tensor triu(const Tensor& x, std::int64_t k) { return triangle("triu", x, k, tru
 
 Tensor tri(std::int64_t rows, std::int64_t columns, std::int64_t k, Device device) {
   checked_nbytes("tri", {rows, columns}, DType::bool_);
-  return band(rows, columns, k, false, device);
+  return copy(band(rows, columns, k, false, device));
 }
 
 }  // namespace argand

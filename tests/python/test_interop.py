@@ -302,3 +302,9 @@ def test_a_list_of_tensors_promotes_as_an_operation_does():
 def test_a_pytorch_parameter_can_be_saved(torch):
     data = ag.io.save_bytes({"w": torch.nn.Parameter(torch.tensor([1j, 2]))})
     assert ag.io.load_bytes(data)["w"].tolist() == [1j, 2]
+
+
+@pytest.mark.parametrize("values", [[1.5, -0.0], [1.5, 2j, -3.0], [1j], [0.5, 2], [0.5, True]])
+def test_flat_lists_read_as_numpy_reads_them(values):
+    actual, expected = np.asarray(ag.asarray(values)), np.asarray(values)
+    assert (actual.dtype, actual.tobytes()) == (expected.dtype, expected.tobytes())

@@ -100,21 +100,21 @@ void of_short_rows(Reader<T> rows, std::int64_t length, std::int64_t* out) {
 constexpr auto greater = [](auto a, auto b) { return a > b ? a : b; };
 constexpr auto lesser = [](auto a, auto b) { return a < b ? a : b; };
 
-/// The offset from `start` of the first NaN, or else of the first value equal to `best`, in the
-/// vectors up to that at `end`. It is `limit` if there is none, and the offsets must be less.
-template <int limit, class T>
+/// The offset from `start` of the first value that `matches`, in the vectors up to that at `end`.
+/// It is `limit` if there is none, and the offsets must be less.
+template <int limit, class T, class Test>
 [[gnu::always_inline]] inline std::int64_t find_in(Reader<T> row, std::int64_t start,
-                                                   std::int64_t end, T best) {
+                                                   std::int64_t end, Test matches) {
   using Word = typename Reader<T>::Word;
   using Words = MaskOf<Vector<T>>;
-  const auto rank = [&](std::int64_t i) {
-    const Vector<T> v = row.vector(i);
-    const Words offsets = lane_numbers<Words>() + static_cast<Word>(i - start);
-    return (offsets | (~((v == best) | (v != v)) & limit)) | ((v != v) & ~limit);
+  const auto or_none = [&](std::int64_t i, Words offsets) {
+    return offsets | (~matches(row.vector(i)) & limit);
   };
-  Words least = rank(end);
-  for (std::int64_t i = start; i < end; i += lanes<Words>) least = lesser(least, rank(i));
-  return fold_lanes<Word>(least, lesser) & limit;
+  Words offsets = lane_numbers<Words>();
+  Words least = or_none(end, offsets + static_cast<Word>(end - start));
+  for (std::int64_t i = start; i < end; i += lanes<Words>, offsets += lanes<Words>)
+    least = lesser(least, or_none(i, offsets));
+  return fold_lanes<Word>(least, lesser);
 }
 
 /// Finds the block that holds the answer from values alone, and then looks inside it. A vector that
@@ -141,7 +141,7 @@ template <class T>
       nans |= (a != a) | (b != b);
     }
     const T top = fold_lanes<T>(greater(even, odd), greater);
-    has_nan = length > block && any(nans);
+    has_nan = any(nans);
     found = top > best || has_nan ? start : found;
     best = greater(best, top);
   }
@@ -150,7 +150,9 @@ template <class T>
   constexpr int limit = 2 * reach - 1;
   for (std::int64_t start = lesser(found, last);; start = lesser(start + reach, last)) {
     const std::int64_t end = lesser(start + reach - width, last);
-    const std::int64_t offset = find_in<limit>(row, start, end, best);
+    const std::int64_t offset =
+        has_nan ? find_in<limit>(row, start, end, [](V v) { return v != v; })
+                : find_in<limit>(row, start, end, [best](V v) { return v == best; });
     if (offset != limit) return start + offset;
     if (end == last) return found;  // Only if another thread has changed the row.
   }
