@@ -93,14 +93,12 @@ class RunByRun final : public engine::LayerKernels {
                 const View& out) const override {
     const bool is_gelu = activation.kind == engine::Activation::gelu;
     with_kernels(x, [&]<class T>(const RunKernels<T>& kernels) {
-      for_each_range(count_of_parts(x), values_per_grain * (is_gelu ? 1 : 4),
-                     [&](std::int64_t i, std::int64_t end) {
-                       const T* given = values_from<T>(g, i);
-                       if (is_gelu)
-                         return kernels.gelu(x.as<T>() + i, given, out.as<T>() + i, end - i);
-                       kernels.rectify(x.as<T>() + i, given, out.as<T>() + i, end - i,
-                                       static_cast<T>(activation.negative_slope));
-                     });
+      for_each_range(count_of_parts(x), values_per_grain, [&](std::int64_t i, std::int64_t end) {
+        const T* given = values_from<T>(g, i);
+        if (is_gelu) return kernels.gelu(x.as<T>() + i, given, out.as<T>() + i, end - i);
+        kernels.rectify(x.as<T>() + i, given, out.as<T>() + i, end - i,
+                        static_cast<T>(activation.negative_slope));
+      });
     });
   }
 
