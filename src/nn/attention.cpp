@@ -95,10 +95,9 @@ struct Attention {
         autograd::records({q, k, v, options.mask})) {
       return by_blocks();
     }
-    std::vector<Tensor> outputs;
-    for (std::int64_t piece = 0; piece < pieces; ++piece)
-      outputs.push_back(
-          part(axis, piece * length / pieces, (piece + 1) * length / pieces).output());
+    std::vector<Tensor> outputs(pieces);
+    for (std::int64_t i = 0; i < pieces; ++i)
+      outputs[i] = part(axis, i * length / pieces, (i + 1) * length / pieces).output();
     return concat(outputs, axis);
   }
 
