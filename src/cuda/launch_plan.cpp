@@ -26,7 +26,7 @@ std::int64_t power_of_two_for(std::int64_t count, std::int64_t least, std::int64
 
 int exponent_of(std::int64_t power) { return std::countr_zero<std::uint64_t>(power); }
 
-void permute_axes(Loop& loop, const Axes& order) {
+void permute_axes(ProgramLoop& loop, const Axes& order) {
   const auto permute = [&](Dims& dims) {
     const Dims before = dims;
     for (int i = 0; i < order.size(); ++i) dims[i] = before[order[i]];
@@ -35,7 +35,7 @@ void permute_axes(Loop& loop, const Axes& order) {
   for (Array& array : loop.arrays) permute(array.strides);
 }
 
-void merge_axes(Loop& loop) {
+void merge_axes(ProgramLoop& loop) {
   if (loop.shape.empty()) {
     loop.shape = {1};
     for (Array& array : loop.arrays) array.strides = {1};
@@ -82,7 +82,7 @@ void choose_addressing(Launch& launch) {
   launch.is_wide = extent > narrow_limit;
 }
 
-Launch map_over(Loop loop, int width) {
+Launch map_over(ProgramLoop loop, int width) {
   Launch launch{.loop = std::move(loop), .width = width};
   launch.geometry.results = launch.loop.shape.product();
   launch.blocks = ceil_div(launch.geometry.results, width * gpu::block_threads);
@@ -91,7 +91,7 @@ Launch map_over(Loop loop, int width) {
 }
 
 /// An axis along which some array lies close, though it jumps along the last.
-std::optional<int> transposed_axis(const Loop& loop) {
+std::optional<int> transposed_axis(const ProgramLoop& loop) {
   for (const Array& array : loop.arrays) {
     const auto is_close = [&](int axis) {
       return std::abs(array.strides[axis]) * array.item_bytes < sector_bytes;
@@ -106,7 +106,8 @@ std::optional<int> transposed_axis(const Loop& loop) {
 
 /// Some strips of the last axis, from `start` on, each walked from top to bottom along `down`. A
 /// block then covers a tile, and uses all of each sector that it touches in either layout.
-Loop in_strips(Loop loop, int down, std::int64_t start, std::int64_t strips, std::int64_t length) {
+ProgramLoop in_strips(ProgramLoop loop, int down, std::int64_t start, std::int64_t strips,
+                      std::int64_t length) {
   const auto rearrange = [&](Dims& dims, std::int64_t between_strips) {
     const std::int64_t along_down = dims[down];
     dims.erase(down);
@@ -147,13 +148,13 @@ void divide_columns(Launch& launch) {
   launch.blocks = geometry.chunks * geometry.across.value;
 }
 
-const Array& first_reduction(const Loop& loop) {
+const Array& first_reduction(const ProgramLoop& loop) {
   return *std::ranges::find(loop.arrays, Access::reduce, &Array::access);
 }
 
 }  // namespace
 
-int natural_width(const Loop& loop, int limit) {
+int natural_width(const ProgramLoop& loop, int limit) {
   std::int64_t width = limit;
   for (const Array& array : loop.arrays) {
     if (array.access != Access::reduce) width = std::min(width, widest_access / array.item_bytes);
@@ -161,7 +162,7 @@ int natural_width(const Loop& loop, int limit) {
   return static_cast<int>(std::max<std::int64_t>(width, 1));
 }
 
-std::vector<Launch> plan_map(Loop loop, int width) {
+std::vector<Launch> plan_map(ProgramLoop loop, int width) {
   merge_axes(loop);
   std::vector<Launch> launches;
   const std::int64_t strip = packs_per_line * width;
@@ -177,7 +178,7 @@ std::vector<Launch> plan_map(Loop loop, int width) {
   return launches;
 }
 
-Launch plan_reduction(Loop loop, int width) {
+Launch plan_reduction(ProgramLoop loop, int width) {
   Launch launch{.loop = std::move(loop), .width = width};
   const Strides output = first_reduction(launch.loop).strides;
   const bool along_rows = !output.empty() && output.back() == 0;
@@ -200,7 +201,7 @@ Launch plan_reduction(Loop loop, int width) {
   return launch;
 }
 
-Loop loop_over_partials(const Launch& launch, std::vector<Array> partials) {
+ProgramLoop loop_over_partials(const Launch& launch, std::vector<Array> partials) {
   const Strides& output = first_reduction(launch.loop).strides;
   const auto with_chunks = [&](const Dims& dims, std::int64_t for_chunks) {
     Dims kept;
@@ -210,7 +211,7 @@ Loop loop_over_partials(const Launch& launch, std::vector<Array> partials) {
     kept.insert(launch.pattern == gpu::Pattern::rows ? kept.size() : 0, for_chunks);
     return kept;
   };
-  Loop loop{with_chunks(launch.loop.shape, launch.geometry.chunks), std::move(partials)};
+  ProgramLoop loop{with_chunks(launch.loop.shape, launch.geometry.chunks), std::move(partials)};
   for (Array& array : loop.arrays) array.strides = contiguous_strides(loop.shape);
   for (const Array& array : launch.loop.arrays) {
     if (array.access != Access::reduce) continue;

@@ -21,14 +21,14 @@ struct Array {
   Strides strides;
 };
 
-struct Loop {
+struct ProgramLoop {
   Shape shape;
   std::vector<Array> arrays;
 };
 
 struct Launch {
   /// With as few axes as possible, but at least one.
-  Loop loop;
+  ProgramLoop loop;
   gpu::Pattern pattern = gpu::Pattern::map;
   /// The elements in a pack.
   int width = 1;
@@ -44,18 +44,18 @@ struct Launch {
 };
 
 /// The width that moves 16 bytes of the widest array, but no more than `limit`.
-int natural_width(const Loop& loop, int limit);
+int natural_width(const ProgramLoop& loop, int limit);
 
 /// One launch, or two for a transposition that does not divide into tiles.
-std::vector<Launch> plan_map(Loop loop, int width);
+std::vector<Launch> plan_map(ProgramLoop loop, int width);
 
 /// The order in which terms are combined depends only on the width, the number of terms and of
 /// results, and whether the last axis is reduced. If `geometry.chunks` is more than 1, the launch
 /// gives partial results, and `loop_over_partials` goes on from them.
-Launch plan_reduction(Loop loop, int width);
+Launch plan_reduction(ProgramLoop loop, int width);
 
 /// The loop that reduces what `launch` writes to `partials`, one array for each reduction, to where
 /// its reductions were to go. Its arrays are the partials and then those places.
-Loop loop_over_partials(const Launch& launch, std::vector<Array> partials);
+ProgramLoop loop_over_partials(const Launch& launch, std::vector<Array> partials);
 
 }  // namespace argand::cuda

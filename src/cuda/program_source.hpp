@@ -9,7 +9,7 @@
 
 namespace argand::cuda {
 
-/// A program's instructions, with its ports left to a `Loop`.
+/// A program's instructions, with its ports left to a `ProgramLoop`.
 struct Listing {
   std::span<const engine::Instruction> instructions;
   std::span<const engine::Constant> constants;

@@ -30,12 +30,12 @@ void submit_launch(const Listing& listing, const Launch& launch) {
                      std::as_bytes(std::span(arguments)));
 }
 
-int width_for(const Listing& listing, const Loop& loop) {
+int width_for(const Listing& listing, const ProgramLoop& loop) {
   return natural_width(loop, listing.instructions.size() <= short_program ? 16 : narrow_pack);
 }
 
 /// `divisor` is 0 in the first pass, which finds it.
-void reduce_loop(const Listing& listing, Loop loop, double divisor) {
+void reduce_loop(const Listing& listing, ProgramLoop loop, double divisor) {
   std::vector<Instruction> reductions;
   for (const Instruction& instruction : listing.instructions) {
     if (instruction.code == Code::reduce) reductions.push_back(instruction);
@@ -63,14 +63,14 @@ void reduce_loop(const Listing& listing, Loop loop, double divisor) {
     reduction.slot = count + i;
     next.push_back(reduction);
   }
-  Loop rest = loop_over_partials(launch, std::move(partials));
+  ProgramLoop rest = loop_over_partials(launch, std::move(partials));
   for (int i = 0; i < count; ++i) launch.loop.arrays[reductions[i].slot].first = buffers[i].data();
   submit_launch(listing, launch);
   reduce_loop({next, {}, true}, std::move(rest), geometry.divisor);
 }
 
 /// Only a map can meet a missing NaN: such a cast is never fused with anything.
-void map_loop(const Listing& listing, Loop loop) {
+void map_loop(const Listing& listing, ProgramLoop loop) {
   const bool may_fail = std::ranges::any_of(listing.instructions, [&](const Instruction& step) {
     return may_meet_missing_nan(listing, step);
   });
@@ -89,7 +89,7 @@ void map_loop(const Listing& listing, Loop loop) {
 }  // namespace
 
 void run_program(const engine::Program& program) {
-  Loop loop{program.shape, std::vector<Array>(program.ports.size())};
+  ProgramLoop loop{program.shape, std::vector<Array>(program.ports.size())};
   bool reduces = false;
   for (const Instruction& instruction : program.instructions) {
     const Code code = instruction.code;

@@ -16,7 +16,7 @@ Array floats(Access access, const Strides& strides, std::uintptr_t address = 409
   return {reinterpret_cast<std::byte*>(address), 4, access, strides};
 }
 
-Loop copying(const Shape& shape, const Strides& from, const Strides& to) {
+ProgramLoop copying(const Shape& shape, const Strides& from, const Strides& to) {
   return {shape, {floats(Access::load, from), floats(Access::store, to)}};
 }
 
@@ -40,7 +40,7 @@ TEST(CudaPlan, PositionsPast31Bits) {
 }
 
 TEST(CudaPlan, IndicesWidenWithTheCountOrTheReach) {
-  const auto is_wide = [](const Loop& loop) { return plan_map(loop, 4).at(0).is_wide; };
+  const auto is_wide = [](const ProgramLoop& loop) { return plan_map(loop, 4).at(0).is_wide; };
   EXPECT_FALSE(is_wide(copying({two_to_31 / 2}, {1}, {1})));
   EXPECT_TRUE(is_wide(copying({two_to_31 - 1}, {1}, {1})));
   EXPECT_TRUE(is_wide(copying({3}, {-two_to_31 / 2}, {1})));
@@ -50,7 +50,7 @@ TEST(CudaPlan, IndicesWidenWithTheCountOrTheReach) {
 }
 
 TEST(CudaPlan, PacksNeedAlignedRows) {
-  const auto is_packed = [](const Loop& loop) {
+  const auto is_packed = [](const ProgramLoop& loop) {
     return plan_map(loop, 4).at(0).geometry.is_packed;
   };
   EXPECT_TRUE(is_packed(copying({1001}, {1}, {1})));
@@ -72,7 +72,8 @@ TEST(CudaPlan, ATranspositionGoesDownStrips) {
 TEST(CudaPlan, HugeReductionsCoverTheirTermsAndEndSoon) {
   for (const Strides& output : {Strides{1, 0}, Strides{0, 1}, Strides{0, 0}}) {
     for (const Shape& shape : {Shape{3, 8 * two_to_31 + 1}, Shape{8 * two_to_31 + 1, 3}}) {
-      Loop loop{shape, {floats(Access::load, {shape[1], 1}), floats(Access::reduce, output)}};
+      ProgramLoop loop{shape,
+                       {floats(Access::load, {shape[1], 1}), floats(Access::reduce, output)}};
       for (int pass = 0;; ++pass) {
         ASSERT_LT(pass, 4);
         const Launch launch = plan_reduction(loop, 4);
