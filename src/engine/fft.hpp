@@ -36,6 +36,10 @@ class FftKernels {
   /// otherwise they share no memory.
   virtual void transform(const FftProblem& problem, const View& input,
                          const View& output) const = 0;
+
+  /// False if centring and scaling take passes of their own. Where they can be, they are then left
+  /// to elementwise ops, which fuse with the caller's.
+  virtual bool adjusts_in_passing() const { return true; }
 };
 
 }  // namespace argand::engine

@@ -1,12 +1,15 @@
 #include "argand/fft.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 #include <string_view>
 #include <utility>
 
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
@@ -72,9 +75,55 @@ Tensor compute(std::string_view op, const Tensor& x, const FftProblem& problem,
   return result;
 }
 
+constexpr std::int64_t longest_alternation = 1 << 16;
+
+/// 1, -1, 1, and so on. They are kept, since making them would cost more than a small transform.
+const Tensor& alternating_signs(Device device) {
+  thread_local std::map<Device, Tensor> kept;
+  if (const auto found = kept.find(device); found != kept.end()) return found->second;
+  const Tensor signs = ones({longest_alternation}, DType::float32);
+  assign(slice(signs, 0, {1, longest_alternation, 2}), -1);
+  return kept.emplace(device, to_device(signs, device)).first->second;
+}
+
+/// `x` with every other element negated, along each of `axes`.
+Tensor alternated(Tensor x, const Axes& axes) {
+  for (const std::int64_t axis : axes) {
+    Shape shape = Shape::filled(x.ndim(), 1);
+    shape[axis] = x.shape()[axis];
+    x = x * reshape(slice(alternating_signs(x.device()), 0, {0, shape[axis]}), shape);
+  }
+  return x;
+}
+
+bool adjusts_by_products(std::string_view op, const Tensor& x, const FftProblem& problem) {
+  if (problem.form != FftForm::complex ||
+      engine::backend<engine::FftKernels>(op, x.device()).adjusts_in_passing()) {
+    return false;
+  }
+  if (!problem.centered) return problem.scale != 1;
+  return std::ranges::all_of(problem.axes, [&](std::int64_t axis) {
+    return x.shape()[axis] % 2 == 0 && x.shape()[axis] <= longest_alternation;
+  });
+}
+
+/// A shift by half of an even length, on one side of a transform, alternates the other's signs.
+Tensor compute_with_products(std::string_view op, const Tensor& x, FftProblem problem) {
+  const Axes shifted = std::exchange(problem.centered, false) ? problem.axes : Axes{};
+  double scale = std::exchange(problem.scale, 1);
+  for (const std::int64_t axis : shifted) scale = x.shape()[axis] % 4 == 0 ? scale : -scale;
+  return fuse([&] {
+    const Tensor result =
+        alternated(compute(op, alternated(x, shifted), problem, x.shape(), false), shifted);
+    return scale == 1 ? result : result * scale;
+  });
+}
+
 Tensor execute(std::string_view op, const Tensor& x, const FftProblem& problem,
                const Shape& samples, bool disposable) {
-  Tensor result = compute(op, x, problem, samples, disposable);
+  Tensor result = adjusts_by_products(op, x, problem)
+                      ? compute_with_products(op, x.detach(), problem)
+                      : compute(op, x, problem, samples, disposable);
   if (autograd::records({x})) {
     autograd::record(op, {x}, {result}, {}, [op, problem, samples](autograd::Backward& pass) {
       pass.give(0, adjoint(op, pass.grad(), problem, samples));

@@ -77,6 +77,34 @@ def test_a_plain_fft_copies_nothing(driver_calls):
         assert not [call for call in driver_calls() if "Launch" in call or "Memcpy" in call]
 
 
+@pytest.mark.parametrize("shape", [(3, 8, 12), (3, 6, 12), (3, 6, 10)], ids=str)
+def test_centred_ffts_of_even_lengths_and_their_gradients(shape):
+    def work(z, weights):
+        def there(z):
+            return ag.fft.fft2(z, centered=True, norm="ortho")
+
+        gradient = ag.grad(lambda z: ag.sum((there(z) * weights).real))(z)
+        return there(z), ag.fft.ifft(z.mT, centered=True), ag.fft.fft(z, centered=True), gradient, z
+
+    assert_agrees(work, *random_array(rng, (2, *shape), np.complex64), epsilons=8)
+
+
+def test_centring_and_scaling_fuse_with_their_neighbours(driver_calls):
+    maps, mask = (sent(random_array(rng, s, np.complex64)) for s in [(3, 18, 20), (18, 20)])
+    options = {"centered": True, "norm": "ortho"}
+
+    @ag.fuse
+    def normal(x):
+        views = ag.fft.ifft2(mask * ag.fft.fft2(maps * x, **options), **options)
+        return ag.sum(ag.multiply_conj(views, maps), axis=0)
+
+    normal(mask)
+    driver_calls()
+    normal(mask)
+    calls = [call for call in driver_calls() if "Launch" in call or "Memcpy" in call]
+    assert calls == ["cuLaunchKernel"] * 3
+
+
 FACTORS = {
     "rows": lambda x: x[..., :18, :18],
     "columns": lambda x: x[..., :18, :18].mT,

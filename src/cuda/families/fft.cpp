@@ -189,6 +189,8 @@ class CudaFft final : public engine::FftKernels {
                  const View& output) const override {
     FftRun(problem, input, output).run();
   }
+
+  bool adjusts_in_passing() const override { return false; }
 };
 
 const engine::Registration<engine::FftKernels, CudaFft> fft_registration(Device::cuda);
