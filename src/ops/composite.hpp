@@ -26,7 +26,9 @@ inline DType common_type(std::initializer_list<Operand> operands) {
 
 /// The operand as a tensor of `dtype`.
 inline Tensor to_tensor(const Operand& x, DType dtype, Device device = Device::cpu) {
-  return x.is_tensor() ? to_dtype(x.tensor(), dtype) : full({}, x.scalar(), dtype, device);
+  if (!x.is_tensor()) return full({}, x.scalar(), dtype, device);
+  const Tensor cast = to_dtype(x.tensor(), dtype);
+  return cast.ndim() == 0 && cast.device() == Device::cpu ? to_device(cast, device) : cast;
 }
 
 /// The lines along an axis of a tensor, laid out for a kernel. A transposed tensor is not copied.

@@ -117,6 +117,12 @@ def test_a_cpu_tensor_with_no_axes_goes_with_any_device():
     assert gain.grad.item() == pytest.approx(expected.real.sum())
 
 
+def test_so_does_one_that_a_function_makes_of_its_options():
+    values = np.arange(5.0)
+    assert_holds(ag.polyint(to_gpu(values)), np.polyint(values))
+    assert_holds(ag.percentile(to_gpu(values), 50), np.array(2.0))
+
+
 def test_memory_is_counted_kept_and_returned():
     ag.empty_cache()
     before = ag.memory_stats("cuda").in_use
