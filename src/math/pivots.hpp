@@ -11,6 +11,32 @@ inline constexpr int pivot_noise = 4;
 
 namespace careful {
 
+/// The least and the greatest exponent of some numbers, leaving out those that have none.
+class ExponentRange {
+ public:
+  /// Takes in z / 2^`shift`.
+  ARGAND_INLINE void include(Number z, int shift) {
+    if (is_zero(z) || !is_finite(z)) return;
+    const int exponent = ilogb(fmax(fabs(z.re), fabs(z.im))) - shift;
+    if (is_empty_ || exponent < least_) least_ = exponent;
+    if (is_empty_ || exponent > greatest_) greatest_ = exponent;
+    is_empty_ = false;
+  }
+
+  ARGAND_INLINE int greatest() const { return greatest_; }
+  /// The shift that keeps both ends in the range of `Real`, or else the greater, with room to grow.
+  template <class Real>
+  ARGAND_INLINE int middle() const {
+    const int between = least_ + (greatest_ - least_) / 2;
+    const int needed = greatest_ - (sizeof(Real) == 4 ? 96 : 960);
+    return between > needed ? between : needed;
+  }
+
+ private:
+  bool is_empty_ = true;
+  int least_ = 0, greatest_ = 0;
+};
+
 /// A product of many numbers that neither overflows nor underflows.
 class ScaledProduct {
  public:

@@ -44,6 +44,8 @@ const std::map<std::string, TypeLists>& item_types() {
       {"MarkNotFinite", complex},
       {"CleanMatrices", complex},
       {"FinishResult", complex},
+      {"FindExponents", complex},
+      {"ShiftExponents", complex},
       {"PermuteRows", complex},
       {"CheckPivots", complex},
       {"MultiplyPivots", complex},

@@ -9,6 +9,7 @@ from comparing import assert_agrees, fetched, results_on, sent
 
 import argand as ag
 from layouts import random_array
+from test_linalg_extremes import scalings, shifted, whole_numbers
 
 rng = np.random.default_rng(9)
 needs_mocks = pytest.mark.skipif("MOCK_CUDA" not in os.environ, reason="counts the mocks' calls")
@@ -261,3 +262,25 @@ def test_the_first_matrix_that_fails_is_named():
             work()
     sign, logarithm = ag.linalg.slogdet(x)
     assert (fetched(sign)[1, 2], fetched(logarithm)[1, 2]) == (0, -np.inf)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "float64"])
+@pytest.mark.parametrize("kind", scalings(2, "float32"))
+def test_elimination_at_any_scale(dtype, kind):
+    rows, columns = scalings(5, dtype)[kind]
+    plain = whole_numbers((2, 5, 5), dtype)
+    a = shifted(plain, rows[:, None] + columns)
+    b = shifted(
+        plain[0, :, :2] / (1 if kind == "subnormal" else 2), rows[:, None] + columns.min() // 2
+    )
+
+    def work(a, b):
+        reversed_a = a[:, ::-1]  # So that rows are exchanged.
+        solution = ag.linalg.solve(reversed_a, b[::-1])
+        return (
+            solution,
+            ag.linalg.solve_triangular(a, b, upper=True),
+            *ag.linalg.slogdet(reversed_a),
+        )
+
+    assert_agrees(work, a, b, epsilons=64)

@@ -1,35 +1,16 @@
 #include "cpu/linalg/equilibrated.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "cpu/linalg/elements.hpp"
+#include "math/pivots.hpp"
 
 namespace argand::cpu {
 namespace {
 
-/// The least and the greatest exponent of some numbers, leaving out those that have none.
-class ExponentRange {
- public:
-  /// Takes in z / 2^`shift`.
-  void include(complex128 z, int shift) {
-    const double size = std::max(std::abs(z.real()), std::abs(z.imag()));
-    if (size == 0 || !std::isfinite(size)) return;
-    const int exponent = std::ilogb(size) - shift;
-    least_ = is_empty_ ? exponent : std::min(least_, exponent);
-    greatest_ = is_empty_ ? exponent : std::max(greatest_, exponent);
-    is_empty_ = false;
-  }
+using math::careful::ExponentRange;
 
-  int greatest() const { return greatest_; }
-  /// The shift that keeps both ends in range, or else the greater, with room to grow.
-  int middle() const { return std::max(std::midpoint(least_, greatest_), greatest_ - 960); }
-
- private:
-  bool is_empty_ = true;
-  int least_ = 0, greatest_ = 0;
-};
+math::careful::Number parts_of(complex128 z) { return {z.real(), z.imag()}; }
 
 }  // namespace
 
@@ -46,12 +27,12 @@ Equilibrated::Equilibrated(DType dtype, const Stack& a, std::optional<engine::Tr
   };
   for (std::int64_t i = 0; i < n; ++i) {
     ExponentRange row;
-    for (std::int64_t j = 0; j < n; ++j) row.include(element(i, j), 0);
+    for (std::int64_t j = 0; j < n; ++j) row.include(parts_of(element(i, j)), 0);
     rows_[i] = row.greatest();
   }
   for (std::int64_t j = 0; j < n; ++j) {
     ExponentRange column;
-    for (std::int64_t i = 0; i < n; ++i) column.include(element(i, j), rows_[i]);
+    for (std::int64_t i = 0; i < n; ++i) column.include(parts_of(element(i, j)), rows_[i]);
     columns_[j] = column.greatest();
     for (std::int64_t i = 0; i < n; ++i) {
       store_element(wide_, matrix_.at(i, j), shifted(element(i, j), -rows_[i] - columns_[j]));
@@ -72,8 +53,8 @@ blas::Matrix Equilibrated::scale_sides(const Stack& b) {
   sides_.resize(scaled.columns);
   for (std::int64_t j = 0; j < scaled.columns; ++j) {
     ExponentRange side;
-    for (std::int64_t i = 0; i < n; ++i) side.include(element(i, j), rows_[i]);
-    sides_[j] = side.middle();
+    for (std::int64_t i = 0; i < n; ++i) side.include(parts_of(element(i, j)), rows_[i]);
+    sides_[j] = side.middle<double>();
     for (std::int64_t i = 0; i < n; ++i) {
       store_element(wide_, scaled.at(i, j), shifted(element(i, j), -rows_[i] - sides_[j]));
     }

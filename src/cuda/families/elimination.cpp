@@ -1,4 +1,5 @@
 #include "cuda/families/matrices.hpp"
+#include "cuda/kernels/equilibration.hpp"
 #include "engine/backend.hpp"
 
 // LU, Cholesky and triangular solves.
@@ -10,10 +11,62 @@ using engine::Failure;
 using engine::Triangle;
 using Factors = items::CheckPivots::Factors;
 
-/// P a = L U
+/// Scales the rows and then the columns of square matrices to a largest element near 1, so that
+/// elimination stays in range. It is done to all, since to ask which need it would mean waiting.
+class Equilibration {
+ public:
+  explicit Equilibration(const WorkMatrices& a)
+      : a_(a), exponents_(scratch(2 * a.count * a.rows * Index{sizeof(int)})) {
+    const Index n = a.rows;
+    const Shape batch = batch_of(a.view);
+    const items::Elements matrices = elements(a.view);
+    const auto types = {a.view.dtype};
+    for_each_item(a.count * n,
+                  items::FindExponents{matrices, n, 1, n, false, rows(), shared(nullptr, batch)},
+                  types);
+    for_each_item(a.count * n,
+                  items::FindExponents{matrices, n, n, 1, false, columns(), shared(rows(), batch)},
+                  types);
+    for_each_item(a.count * n * n,
+                  items::ShiftExponents{matrices, n, rows(), -1, shared(columns(), batch)}, types);
+  }
+
+  int* rows() const { return exponents_.as<int>(); }
+  int* columns() const { return rows() + a_.count * a_.rows; }
+
+  /// Scales the right-hand sides in `x` for `solve`, and the solutions that it leaves there back.
+  void around(const View& x, FunctionRef<void()> solve) const {
+    const Shape batch = batch_of(x);
+    const Index width = x.shape.back();
+    const View sides = temporary({batch.product(), width}, DType::int32);
+    const auto shift = [&](const int* by_row, int sign) {
+      for_each_item(x.shape.product(),
+                    items::ShiftExponents{elements(x), width, address<int>(sides), sign,
+                                          shared(by_row, batch)},
+                    {x.dtype});
+    };
+    for_each_item(sides.shape.product(),
+                  items::FindExponents{elements(x), width, 1, width, true, address<int>(sides),
+                                       shared(rows(), batch)},
+                  {x.dtype});
+    shift(rows(), -1);
+    solve();
+    shift(columns(), 1);
+  }
+
+ private:
+  items::SharedExponents shared(const int* values, const Shape& batch) const {
+    return {values, a_.rows, a_.sources(batch).walk<1>()};
+  }
+
+  const WorkMatrices& a_;
+  Buffer exponents_;
+};
+
+/// P a = L U, once `a` has been scaled.
 struct LuFactors {
   explicit LuFactors(const View& a)
-      : lu(a), memory(scratch(lu.count * lu.rows * Index{sizeof(std::int64_t)})) {
+      : lu(a), scaling(lu), memory(scratch(lu.count * lu.rows * Index{sizeof(std::int64_t)})) {
     const Index n = lu.rows;
     const LibraryLock lock;
     exchanges = {elements(memory), !suits_batched_call(lu.count, n)};
@@ -38,11 +91,12 @@ struct LuFactors {
     }
   }
 
-  /// Writes P b, or P if `b` is null.
+  /// Writes P b, or P if `b` is null. Call it once: it permutes the rows' scales too.
   void permute(const View* b, const View& x) const {
     const Index n = lu.rows;
     const View origins = temporary({lu.count, n}, DType::int64);
-    for_each_item(lu.count, items::TraceRows{exchanges, n, address<Index>(origins)});
+    for_each_item(lu.count,
+                  items::TraceRows{exchanges, n, address<Index>(origins), scaling.rows()});
     const View& source = b != nullptr ? *b : x;
     for_each_item(
         x.shape.product(),
@@ -53,6 +107,7 @@ struct LuFactors {
   }
 
   WorkMatrices lu;
+  Equilibration scaling;
   Buffer memory;
   items::Exchanges exchanges{};
 };
@@ -117,19 +172,20 @@ class CudaFactorisation final : public engine::Factorisation {
     const LuFactors factors(a);
     factors.lu.check_pivots(Factors::lu);
     factors.permute(b, x);
-    substitute(factors.lu, {.upper = false, .unit_diagonal = true}, x);
-    substitute(factors.lu, {.upper = true}, x);
+    factors.scaling.around(x, [&] {
+      substitute(factors.lu, {.upper = false, .unit_diagonal = true}, x);
+      substitute(factors.lu, {.upper = true}, x);
+    });
     factors.lu.finish(x, 2);
     return factors.lu.first_failure(batch_of(x));
   }
 
   Failure solve_triangular(const View& a, Triangle triangle, const View& b,
                            const View& x) const override {
-    const WorkMatrices work(
-        a, triangle.upper ? Region::upper : Region::lower,
-        triangle.unit_diagonal ? WorkMatrices::Diagonal::unit : WorkMatrices::Diagonal::any);
+    const WorkMatrices work(a, triangle.upper ? Region::upper : Region::lower,
+                            triangle.unit_diagonal ? Diagonal::unit : Diagonal::any);
     copy_view(b, x);
-    substitute(work, triangle, x);
+    Equilibration(work).around(x, [&] { substitute(work, {.upper = triangle.upper}, x); });
     work.finish(x, 2);
     if (triangle.unit_diagonal) return {};
     work.check_pivots(Factors::triangle);
@@ -140,7 +196,8 @@ class CudaFactorisation final : public engine::Factorisation {
     const LuFactors factors(a);
     for_each_item(
         factors.lu.count,
-        items::MultiplyPivots{factors.lu, factors.exchanges, elements(value),
+        items::MultiplyPivots{factors.lu, factors.exchanges, factors.scaling.rows(),
+                              factors.scaling.columns(), elements(value),
                               log_modulus != nullptr ? elements(*log_modulus) : items::Elements{}},
         {a.dtype});
     factors.lu.finish(value, 0);
@@ -148,7 +205,7 @@ class CudaFactorisation final : public engine::Factorisation {
   }
 
   Failure cholesky(const View& a, const View& l) const override {
-    const WorkMatrices work(a, Region::lower, WorkMatrices::Diagonal::real);
+    const WorkMatrices work(a, Region::lower, Diagonal::real);
     factor_definite(work);
     work.check_pivots(Factors::cholesky);
     copy_view(work.view, l);

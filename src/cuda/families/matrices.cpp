@@ -22,10 +22,8 @@ WorkMatrices::WorkMatrices(const View& a, Region region, Diagonal diagonal)
   fill_bytes(flags_.data(), 0, 2 * count * Index{sizeof(int)});
   copy_view(a, view);
   const Index size = a.shape.product();
-  for_each_item(size, items::MarkNotFinite{*this, region, diagonal == Diagonal::unit, marks()},
-                {a.dtype});
-  for_each_item(size, items::CleanMatrices{*this, region, diagonal == Diagonal::real, marks()},
-                {a.dtype});
+  for_each_item(size, items::MarkNotFinite{*this, region, diagonal, marks()}, {a.dtype});
+  for_each_item(size, items::CleanMatrices{*this, region, diagonal, marks()}, {a.dtype});
 }
 
 Loop WorkMatrices::sources(const Shape& batch, const View* other) const {

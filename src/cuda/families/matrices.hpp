@@ -10,6 +10,7 @@
 
 namespace argand::cuda {
 
+using items::Diagonal;
 using items::Region;
 
 /// Matrices with no gaps, as the libraries take them.
@@ -30,8 +31,6 @@ struct ColumnMajor {
 /// each matrix that is not finite, whose results `finish` then makes NaN.
 class WorkMatrices : public ColumnMajor {
  public:
-  enum class Diagonal : std::uint8_t { any, real, unit };
-
   explicit WorkMatrices(const View& a, Region region = Region::whole,
                         Diagonal diagonal = Diagonal::any);
 

@@ -145,7 +145,7 @@ void qr_of(const View& a, const View* q, const View& r) {
 }
 
 engine::Failure eigh_of(const View& a, const View& values, const View* vectors) {
-  const WorkMatrices work(a, Region::lower, WorkMatrices::Diagonal::real);
+  const WorkMatrices work(a, Region::lower, Diagonal::real);
   const bool is_batched = suits_batched_call(work.count, work.rows);
   (is_batched ? diagonalise_batch : diagonalise_each)(work, vector_job(vectors), values);
   work.finish(values, 1);

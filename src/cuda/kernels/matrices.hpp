@@ -21,6 +21,9 @@ struct Matrices {
 /// The entries of a matrix that count.
 enum class Region : char { whole, lower, upper };
 
+/// What is taken for granted of the diagonal.
+enum class Diagonal : char { any, real, unit };
+
 ARGAND_INLINE bool contains(Region region, Index row, Index column) {
   return region == Region::whole || (region == Region::lower ? row >= column : row <= column);
 }
@@ -33,13 +36,13 @@ struct MarkNotFinite {
   ARGAND_INLINE void at(Index i) const {
     const Place place(i, a.columns, a.rows);
     if (!contains(region, place.inner, place.middle)) return;
-    if (unit_diagonal && place.inner == place.middle) return;
+    if (diagonal == Diagonal::unit && place.inner == place.middle) return;
     if (!math::careful::is_finite(to_number(a.elements.as<T>()[i]))) marks[place.outer] = 1;
   }
 
   Matrices a;
   Region region;
-  bool unit_diagonal;
+  Diagonal diagonal;
   int* marks;
 };
 
@@ -54,14 +57,14 @@ struct CleanMatrices {
     T& element = a.elements.as<T>()[i];
     if (marks[place.outer] != 0 || !contains(region, place.inner, place.middle)) {
       element = converted<T>(on_diagonal ? 1 : 0);
-    } else if (on_diagonal && real_diagonal) {
-      element = converted<T>(to_number(element).re);
+    } else if (on_diagonal && diagonal != Diagonal::any) {
+      element = converted<T>(diagonal == Diagonal::unit ? 1 : to_number(element).re);
     }
   }
 
   Matrices a;
   Region region;
-  bool real_diagonal;
+  Diagonal diagonal;
   const int* marks;
 };
 
@@ -114,7 +117,8 @@ struct Exchanges {
   bool is_wide;
 };
 
-/// For each row of P a, the row of `a` that it is. An item is a matrix.
+/// For each row of P a, the row of `a` that it is. `exponents` are exchanged as the rows were. An
+/// item is a matrix.
 struct TraceRows {
   static constexpr Name name{"matrices", "TraceRows"};
 
@@ -123,15 +127,22 @@ struct TraceRows {
     for (Index k = 0; k < n; ++k) rows[k] = k;
     for (Index k = 0; k < n; ++k) {
       const Index other = exchanges.partner(matrix, n, k);
-      const Index held = rows[k];
-      rows[k] = rows[other];
-      rows[other] = held;
+      exchange(rows[k], rows[other]);
+      exchange(exponents[matrix * n + k], exponents[matrix * n + other]);
     }
+  }
+
+  template <class T>
+  ARGAND_INLINE static void exchange(T& a, T& b) {
+    const T held = a;
+    a = b;
+    b = held;
   }
 
   Exchanges exchanges;
   Index n;
   Index* origins;
+  int* exponents;
 };
 
 /// Writes P b, or P if there is no `b`, to the row-major `x`. An item is an element.
@@ -205,7 +216,10 @@ struct MultiplyPivots {
 
   template <class T>
   ARGAND_INLINE void at(Index matrix) const {
-    math::careful::ScaledProduct product;
+    int exponent = 0;
+    for (Index k = matrix * lu.rows; k < (matrix + 1) * lu.rows; ++k)
+      exponent += row_exponents[k] + column_exponents[k];
+    math::careful::ScaledProduct product(exponent);
     for (Index k = 0; k < lu.rows; ++k) {
       const math::careful::Number pivot = to_number(lu.element<T>(matrix, k, k));
       product.multiply(
@@ -222,6 +236,8 @@ struct MultiplyPivots {
 
   Matrices lu;
   Exchanges exchanges;
+  const int* row_exponents;
+  const int* column_exponents;
   Elements values, log_moduli;
 };
 
