@@ -33,6 +33,12 @@ Axis = int | Sequence[int] | None
 Range = tuple[float, float] | None
 
 
+def _beside(a: Tensor, option: Any) -> Any:
+    """An option's values on the device of `a`, since options are usually written as lists."""
+    is_elsewhere = isinstance(a, Tensor) and a.device != "cpu"
+    return ag.asarray(option, device=a.device) if is_elsewhere else option
+
+
 def quantile(
     a: Tensor,
     q: Tensor | float,
@@ -42,7 +48,7 @@ def quantile(
     keepdims: bool = False,
 ) -> Tensor:
     """The values below which fractions `q` of them lie, with the axes of `q` first."""
-    return ag._quantile(a, q, axis, method, keepdims, False)
+    return ag._quantile(a, _beside(a, q), axis, method, keepdims, False)
 
 
 def nanquantile(
@@ -54,7 +60,7 @@ def nanquantile(
     keepdims: bool = False,
 ) -> Tensor:
     """`quantile`, leaving NaNs out."""
-    return ag._quantile(a, q, axis, method, keepdims, True)
+    return ag._quantile(a, _beside(a, q), axis, method, keepdims, True)
 
 
 def percentile(a: Tensor, q: Tensor | float, axis: Axis = None, **options: Any) -> Tensor:
@@ -113,7 +119,9 @@ def histogram_bin_edges(a: Tensor, bins: Any = 10, range: Range = None) -> Tenso
     if isinstance(bins, str):
         return ag._bin_edges(a, 0, bins, range)
     edges = ag.asarray(bins)
-    return edges if edges.ndim else ag._bin_edges(a, operator.index(bins), "", range)
+    if edges.ndim:
+        return ag.asarray(_beside(a, edges))
+    return ag._bin_edges(a, operator.index(bins), "", range)
 
 
 def histogram(
@@ -169,7 +177,10 @@ def gradient(f: Tensor, *varargs: Tensor | float, axis: Axis = None, edge_order:
     spacings = varargs if len(varargs) > 1 else (varargs or (1.0,)) * len(axes)
     if len(spacings) != len(axes):
         raise TypeError(f"gradient: there are {len(spacings)} spacings for {len(axes)} axes")
-    slopes = tuple(ag._gradient(values, step, i, edge_order) for step, i in zip(spacings, axes))
+    slopes = tuple(
+        ag._gradient(values, _beside(values, step), i, edge_order)
+        for step, i in zip(spacings, axes)
+    )
     return slopes[0] if len(slopes) == 1 else slopes
 
 

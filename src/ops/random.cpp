@@ -217,15 +217,18 @@ Tensor Generator::choice(std::int64_t count, const Shape& shape, bool replace,
   if (possible < (replace ? std::min<std::int64_t>(wanted, 1) : wanted)) {
     fail("choice", wanted, replace ? "" : " distinct", " values cannot be drawn from ", possible);
   }
-  if (wanted == 0) return empty(shape, DType::int64);
+  const Device device = weights ? p.device() : Device::cpu;
+  if (wanted == 0) return empty(shape, DType::int64, device);
   if (replace && !weights) return integers(0, count, shape);
   if (replace) {
     const Tensor totals = cumulative_sum(p);
-    return searchsorted(totals / select(totals, 0, -1), random(shape), Side::right);
+    return searchsorted(totals / select(totals, 0, -1), random(shape, DType::float64, device),
+                        Side::right);
   }
   // A race in which each runs for an exponential time, at the rate of its weight.
-  const Tensor order =
-      weights ? argsort(log(-log1p(-random({count}))) - log(p)) : permutation(count);
+  const Tensor order = weights
+                           ? argsort(log(-log1p(-random({count}, DType::float64, device))) - log(p))
+                           : permutation(count);
   return copy(reshape(slice(order, 0, {0, wanted}), shape));
 }
 

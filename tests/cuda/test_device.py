@@ -117,10 +117,21 @@ def test_a_cpu_tensor_with_no_axes_goes_with_any_device():
     assert gain.grad.item() == pytest.approx(expected.real.sum())
 
 
-def test_so_does_one_that_a_function_makes_of_its_options():
+def test_options_go_to_their_tensors_device():
     values = np.arange(5.0)
     assert_holds(ag.polyint(to_gpu(values)), np.polyint(values))
     assert_holds(ag.percentile(to_gpu(values), 50), np.array(2.0))
+    assert_holds(ag.quantile(to_gpu(values), [0.25, 1]), np.array([1.0, 4.0]))
+    assert_holds(ag.histogram(to_gpu(values), [0, 2, 9])[0], np.array([2, 3]))
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_choice_is_made_where_its_weights_are(replace):
+    weights = np.array([0, 0.1, 0.6, 0, 0.3])
+    expected = ag.random.default_rng(5).choice(5, 3, replace, weights)
+    assert_holds(
+        ag.random.default_rng(5).choice(5, 3, replace, to_gpu(weights)), np.asarray(expected)
+    )
 
 
 def test_memory_is_counted_kept_and_returned():
