@@ -18,9 +18,7 @@ on_device.install("cuda")
 from layouts import random_array  # noqa: E402
 from op_tables import CHECKS  # noqa: E402
 
-# Their entries put a list or an array beside a tensor, which is refused as mixing devices.
-TAKE_HOST_DATA = "quantile nanquantile percentile nanpercentile histogram gradient".split()
-NAMES = [name for name in CHECKS if not name.startswith("linalg.") and name not in TAKE_HOST_DATA]
+NAMES = [name for name in CHECKS if not name.startswith("linalg.")]
 
 
 def tensors_in(results):

@@ -57,3 +57,16 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.path.stem.removeprefix("test_") in HOST_ONLY:
                 item.add_marker(pytest.mark.skip(reason="it is about the host"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    try:
+        return (yield)
+    except ValueError as error:
+        if item.config.option.device != "cpu":
+            from on_device import writes_through_numpy
+
+            if writes_through_numpy(error):
+                pytest.skip("it writes to a tensor through NumPy")
+        raise

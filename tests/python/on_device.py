@@ -1,8 +1,9 @@
 """What `pytest --device cuda` does: it sends the tests' data to the device, and fetches results.
 
-The tests are written for the CPU, where NumPy's arrays and tensors mix freely. So functions that
-take a `device` get a new default, an array that is given to any function goes to the device first,
-and `np.asarray` of a tensor there gives a read-only copy.
+The tests are written for the CPU, where NumPy's arrays and tensors mix freely. So functions and
+modules that take a `device` get a new default, an array that is given to any function goes to the
+device first, and `np.asarray` of a tensor there gives a read-only copy. A test that writes to such
+a copy, or counts the host's memory, is skipped.
 """
 
 import functools
@@ -11,6 +12,7 @@ import sys
 from types import ModuleType
 
 import numpy as np
+import pytest
 
 import argand as ag
 
@@ -20,6 +22,7 @@ HOST_ONLY = """
     layers printing runtime safe_saving scipy_backend torch_bridge
 """.split()
 OPERATORS = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()
+NUMPY_REFUSALS = ["assignment destination is read-only", "output array is read-only"]
 COMPARISONS = "eq ne lt le gt ge getitem setitem".split()
 
 
@@ -42,7 +45,9 @@ def wrapped(function, device):
 
     @functools.wraps(function)
     def call(*arguments, **options):
-        if sys._getframe(1).f_globals.get("__name__", "").startswith("argand"):
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        # The dispatch only passes on a test's own `array + tensor`.
+        if caller.startswith("argand") and caller != "argand._numpy_dispatch":
             return function(*arguments, **options)  # Argand's own code must need no help.
         if converts:
             arguments = sent(arguments, device)
@@ -64,6 +69,16 @@ def is_function(value):
     return inspect.isfunction(value) or type(value).__name__ in ("nb_func", "nb_method")
 
 
+def module_classes(base):
+    for child in base.__subclasses__():
+        yield child
+        yield from module_classes(child)
+
+
+def writes_through_numpy(error):
+    return isinstance(error, ValueError) and str(error) in NUMPY_REFUSALS
+
+
 def install(device):
     ag.empty(0, device=device)
     methods = [f"__{side}{name}__" for name in OPERATORS for side in ("", "r", "i")]
@@ -71,11 +86,18 @@ def install(device):
     places = [(ag.Tensor, name) for name in methods if name in vars(ag.Tensor)]
     for space in (*namespaces(ag), ag.random.Generator):
         places += [(space, name) for name in vars(space) if name[0] != "_"]
+    places += [
+        (kind, "__init__") for kind in module_classes(ag.nn.Module) if "__init__" in vars(kind)
+    ]
     for space, name in places:
         value = vars(space)[name]
         if is_function(value) and name != "astype":
             setattr(space, name, wrapped(value, device))
 
+    memory_stats = ag.memory_stats
+    ag.memory_stats = lambda device="cpu": (
+        pytest.skip("it counts the host's memory") if device == "cpu" else memory_stats(device)
+    )
     on_host = ag.Tensor.__array__
 
     def fetched(tensor, dtype=None, copy=None):

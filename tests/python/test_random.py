@@ -62,7 +62,7 @@ def test_draws_depend_on_the_state_and_not_the_threads(draw):
 
 def test_the_default_generator():
     ag.random.seed(3)
-    assert ag.array_equal(ag.random.randn(2, 3), ag.random.default_rng(3).standard_normal((2, 3)))
+    assert ag.random.randn(2, 3).tolist() == ag.random.Generator(3).standard_normal((2, 3)).tolist()
     assert ag.random.Generator().state != ag.random.Generator().state
 
 

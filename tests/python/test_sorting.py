@@ -75,7 +75,7 @@ def test_searchsorted(dtype, side):
             expected = np.searchsorted(table, values, side, sorter)
             assert_same_bits(ag.searchsorted(table, values, side, sorter), expected)
             assert ag.searchsorted(table[sorter], values[-1].item(), side) == expected[-1]
-    assert ag.searchsorted(ag.zeros(0, dtype), [1, 2], side).tolist() == [0, 0]
+    assert ag.searchsorted(ag.zeros(0, dtype), ag.asarray([1, 2]), side).tolist() == [0, 0]
 
 
 def test_numbers_beyond_a_dtype_are_searched_for_exactly():
