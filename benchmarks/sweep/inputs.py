@@ -38,8 +38,9 @@ def _values(name: str, rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
     def below(limit: int, *shape: int) -> np.ndarray:
         return np.random.default_rng(ord(name)).integers(limit, size=shape)
 
-    def gram(b: np.ndarray) -> np.ndarray:
-        return b @ b.conj().T / rows + np.eye(rows, dtype=dtype)
+    # No product makes it, since NumPy's BLAS threads would spin on through the next timings.
+    def definite(b: np.ndarray) -> np.ndarray:
+        return (b + b.conj().T) / (8 * side**0.5) + np.eye(rows, dtype=dtype)
 
     return {
         **dict.fromkeys("xyb", lambda: normal(rows, columns)),
@@ -52,7 +53,7 @@ def _values(name: str, rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
         "p": lambda: normal(rows, columns) + 7,  # Above 1.
         "z": lambda: normal(rows, columns) / 100 + 1,  # Long products stay in range.
         "a": lambda: normal(rows, rows) / (4 * side**0.5) + np.eye(rows, dtype=dtype),
-        "h": lambda: gram(normal(rows, rows)),
+        "h": lambda: definite(normal(rows, rows)),
         "t": lambda: normal(3 * rows, rows // 2),
         "m": lambda: below(2, rows, columns) == 1,
         "k": lambda: below(1000, rows, columns),

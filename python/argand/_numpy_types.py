@@ -1,6 +1,7 @@
 """NumPy's names for dtypes and their kinds, and its tests of values."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -77,12 +78,12 @@ def iscomplex(x: Tensor) -> Tensor:
 
 def isposinf(x: Tensor) -> Tensor:
     """Whether each value is the positive infinity."""
-    return ag.greater(x, 0) & ag.isinf(x)
+    return ag.greater_equal(x, math.inf)
 
 
 def isneginf(x: Tensor) -> Tensor:
     """Whether each value is the negative infinity."""
-    return ag.less(x, 0) & ag.isinf(x)
+    return ag.less_equal(x, -math.inf)
 
 
 @contextlib.contextmanager

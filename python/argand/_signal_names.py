@@ -52,6 +52,8 @@ def hamming_window(
     **placement: Unpack[Placement],
 ) -> Tensor:
     """`alpha` less `beta` times a period of a cosine."""
+    if alpha + beta == 1:
+        return _window("hamming", window_length, periodic, alpha, **placement)
     raised = _window("hann", window_length, periodic, **placement)
     return raised if window_length == 1 else raised * (2 * beta) + (alpha - beta)
 

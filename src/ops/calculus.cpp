@@ -126,6 +126,11 @@ Tensor trapezoid(const Tensor& y, const std::optional<Tensor>& x, const Operand&
   const DType wide = compute_type(dtype);
   return fuse([&] {
     const Tensor values = at_precision(y, wide);
+    if (!x && !dx.is_tensor() && y.shape(axis) > 2) {
+      const Tensor inside = sum(slice(values, axis, {1, -1}), Axes{axis});
+      return to_dtype((inside + (select(values, axis, 0) + select(values, axis, -1)) * 0.5) * dx,
+                      dtype);
+    }
     Tensor steps;
     if (x)
       steps = x->ndim() == 1 ? along_axis(diff(at_precision(*x, wide)), axis, y.ndim())

@@ -10,8 +10,8 @@ namespace argand::cpu::dense {
 /// From this side on, LAPACK's blocked drivers on the whole pool are quicker.
 inline constexpr std::int64_t band_limit = 512;
 
-/// These take finite matrices whose largest part, which `eigh_by_band` is told, has a square in the
-/// range of float32. They are otherwise as `eigh` and `svd`, for a matrix that is not wide.
+/// As `eigh`, and as `svd` for a matrix that is not wide. The square of the `largest` part of `a`
+/// must be in the range of float32.
 bool eigh_by_band(DType dtype, const Stack& a, double largest, const Stack& values,
                   const Stack& vectors);
 bool svd_by_band(DType dtype, const Stack& a, const Stack& u, const Stack& s, const Stack& vh);

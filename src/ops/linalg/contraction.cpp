@@ -1,6 +1,5 @@
 #include "ops/linalg/contraction.hpp"
 
-#include <algorithm>
 #include <array>
 #include <initializer_list>
 
@@ -171,9 +170,9 @@ class Contraction {
   /// A product by a vector uses each element once, so it can only gain from contiguous matrices.
   bool suits_elements() const {
     if (rows_.empty() && columns_.empty()) return !is_inner_contiguous();
-    return (rows_.empty() || columns_.empty()) && std::ranges::any_of(batch_, [&](auto label) {
-             return larger().stride(label) == 1 && larger().length(label) >= 16;
-           });
+    if (batch_.empty() || !(rows_.empty() || columns_.empty())) return false;
+    const std::int64_t fastest = larger().in_memory_order(larger().term.labels).back();
+    return batch_.contains(fastest) && larger().length(fastest) >= 16;
   }
 
   Tensor by_elements() const {
