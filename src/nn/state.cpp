@@ -43,7 +43,7 @@ UnmatchedKeys load_state_dict(const TensorMap& targets, const TensorMap& saved, 
 
   const NoGrad no_grad;
   for (const auto& [name, target] : targets) {
-    if (saved.contains(name)) assign(target, saved.at(name));
+    if (saved.contains(name)) assign(target, to_device(saved.at(name), target.device()));
   }
   return keys;
 }

@@ -77,6 +77,14 @@ def test_files(name, tmp_path):
         assert_holds(stored[10:20, 3:9], values[10:20, 3:9])
 
 
+def test_a_checkpoint_loads_onto_the_models_device(tmp_path):
+    saved, loaded = (ag.nn.Linear(3, 2, device="cuda") for _ in range(2))
+    ag.nn.utils.save_checkpoint(tmp_path / "run.safetensors", model=saved)
+    ag.nn.utils.load_checkpoint(tmp_path / "run.safetensors", model=loaded)
+    assert loaded.weight.device == "cuda"
+    assert loaded.weight.tolist() == saved.weight.tolist()
+
+
 def test_nothing_reaches_the_host_silently():
     x = to_gpu(VALUES)
     with pytest.raises(TypeError, match="to_device"):

@@ -66,7 +66,8 @@ def namespaces(module):
 
 
 def is_function(value):
-    return inspect.isfunction(value) or type(value).__name__ in ("nb_func", "nb_method")
+    bound = ("nb_func", "nb_method", "nb_bound_method")
+    return inspect.isfunction(value) or type(value).__name__ in bound
 
 
 def module_classes(base):

@@ -114,7 +114,7 @@ def test_a_slice_keeps_its_names_and_growing_it_overwrites_nothing():
 def test_new_values_keep_a_parameters_gradient():
     layer, x = nn.Linear(2, 1, False), ag.asarray([1, 2], "float32")
     loss = layer(x).sum()
-    layer.to("cpu")
+    layer.to(x.device)
     layer.weight.data = ag.ones((1, 2), "float32")
     loss.backward()
     layer.weight.data *= 3
