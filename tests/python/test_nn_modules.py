@@ -173,7 +173,7 @@ def test_a_change_of_precision_keeps_complex_complex_and_real_real():
         (model.double, "float64", "complex128"),
         (model.half, "float16", "complex32"),
         (lambda: model.to(ag.complex128), "float64", "complex128"),
-        (lambda: model.to("cpu", "float32"), "float32", "complex64"),
+        (lambda: model.to(weight.device, "float32"), "float32", "complex64"),
     ]:
         found = dtypes(convert())
         assert {found[name] for name in ("0.weight", "1.bias", "1.running_mean")} == {complex}

@@ -10,7 +10,7 @@ from layouts import random_array, scrambled
 
 
 def with_gradient(values, gradient):
-    parameter = nn.Parameter(values)
+    parameter = nn.Parameter(ag.asarray(values))
     parameter.grad = ag.asarray(gradient, parameter.dtype)
     return parameter
 
@@ -103,7 +103,7 @@ def test_lbfgs_solves_for_real_and_complex_unknowns_together(search):
     rng = np.random.default_rng(0)
     a, z = ag.asarray(random_array(rng, (12, 5), complex)), random_array(rng, 5, complex)
     b = a @ z + 3
-    unknowns = [nn.Parameter(ag.zeros(5, "complex128")), nn.Parameter(0.0)]
+    unknowns = [nn.Parameter(ag.zeros(5, "complex128")), nn.Parameter(ag.zeros(()))]
     found = minimised(
         lambda z, x: ag.abs2(a @ z + x - b).sum(), unknowns, max_iter=60, line_search_fn=search
     )
