@@ -2,6 +2,8 @@
 
 PYTHON ?= python3
 PRESET ?= default
+SANITIZER ?= address,undefined
+FUZZ_SECONDS ?= 600
 
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet
@@ -15,14 +17,14 @@ PYTEST := -m pytest -q --numprocesses=logical --maxprocesses=8 --dist=loadfile
 
 # These tests reach no kernel that the others miss, so they run for one instruction set only.
 NO_KERNELS := autograd cg cli cuda* damaged_files derivatives devices distributed docs dtypes \
-  ecosystem *example* file_formats *gradient* interop layers nn_modules printing runtime \
+  ecosystem endurance *example* file_formats *gradient* interop layers nn_modules printing runtime \
   safe_saving safetensors scipy_backend *torch* transforms
 
 NEEDS_PEERS = $(shell grep -lE 'importorskip."(torch|jax)' tests/python/test_*.py) \
   $(patsubst docs/%.md,'tests/python/test_docs.py::test_examples_run[%]', \
     $(shell grep -lE '^(import|from) (torch|jax)' docs/*.md))
 
-.PHONY: module demo test test-interop lint bench wheel clean
+.PHONY: module demo test test-interop sanitize fuzz lint bench wheel clean
 .NOTPARALLEL:
 
 module: build/module.stamp build/preset-$(PRESET).stamp
@@ -45,6 +47,23 @@ test: build/test.stamp module
 
 test-interop: module build/interop.stamp
 	PYTHONPATH=$(CURDIR)/python build/interop/bin/python $(PYTEST) $(NEEDS_PEERS)
+
+# The linker would split the run path at a comma.
+COMMA := ,
+sanitize: FOLDER = build/sanitize-$(subst $(COMMA),-,$(SANITIZER))
+sanitize: build/test.stamp
+	cmake --preset sanitize -B $(FOLDER) --log-level=WARNING -DARGAND_SANITIZER=$(SANITIZER) >/dev/null
+	cmake --build $(FOLDER) --target argand_tests
+	ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1 \
+	  UBSAN_OPTIONS=print_stacktrace=1 $(FOLDER)/tests/cpp/argand_tests --gtest_brief=1
+
+fuzz: module
+	tools/install-packages clang libclang-rt-dev
+	cmake -S tests/fuzz -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ \
+	  -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python -DXSIMD_INCLUDE_DIR=$(CURDIR)/build/pythran/pythran \
+	  -DARGAND_LIBRARY=$(CURDIR)/build/$(PRESET)/libargand.so
+	cmake --build build/fuzz
+	$(BIN)/python tests/fuzz/run.py build/fuzz/fuzzer $(FUZZ_SECONDS) $(TARGETS)
 
 # mypy needs the module for its stubs.
 lint: build/lint.stamp build/test.stamp module
