@@ -26,7 +26,9 @@ include(cmake/dependencies.cmake)
 add_library(argand_internal INTERFACE)
 target_include_directories(argand_internal INTERFACE include src)
 target_compile_options(argand_internal INTERFACE
-  -O2 -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+  -O2 -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-semantic-interposition
+  # GCC 12 can mistake an address of its own making for null, and then drop calls that store to it.
+  $<$<CXX_COMPILER_ID:GNU>:-fno-delete-null-pointer-checks>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cpu/kernels/")

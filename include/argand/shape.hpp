@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <iterator>
 #include <string>
+#include <utility>
 
 namespace argand {
 
@@ -24,14 +25,21 @@ class Dims {
   Dims(Iterator first, Iterator last) {
     for (; first != last; ++first) push_back(static_cast<value_type>(*first));
   }
-  Dims(const Dims& other) { *this = other; }
-  Dims(Dims&& other) noexcept { swap(other); }
+  Dims(const Dims& other) : local_(other.local_), size_(other.size_) {
+    if (other.heap_ != nullptr) [[unlikely]]
+      copy_heap(other);
+  }
+  Dims(Dims&& other) noexcept
+      : local_(other.local_),
+        heap_(std::exchange(other.heap_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        capacity_(std::exchange(other.capacity_, local_capacity)) {}
   Dims& operator=(const Dims& other) {
     if (heap_ == nullptr && other.heap_ == nullptr) {
       local_ = other.local_;
       size_ = other.size_;
     } else {
-      Dims(other.begin(), other.end()).swap(*this);
+      Dims(other).swap(*this);
     }
     return *this;
   }
@@ -95,6 +103,7 @@ class Dims {
   static constexpr int local_capacity = 6;
 
   void grow();
+  void copy_heap(const Dims& other);
   void swap(Dims& other) noexcept {
     std::swap(local_, other.local_);
     std::swap(heap_, other.heap_);

@@ -15,6 +15,12 @@ void Dims::grow() {
   capacity_ *= 2;
 }
 
+void Dims::copy_heap(const Dims& other) {
+  heap_ = new value_type[other.capacity_];
+  capacity_ = other.capacity_;
+  std::ranges::copy(other, heap_);
+}
+
 std::string to_string(const Dims& dims) {
   std::string text = "(";
   for (int i = 0; i < dims.size(); ++i) text += text_of(i == 0 ? "" : ", ", dims[i]);
