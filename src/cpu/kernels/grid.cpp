@@ -89,9 +89,6 @@ class Stencil {
   /// A few channels share the cost of each tap. `Taps` is 0 for any number.
   template <int Parts, bool Spreads, int Channels, int Taps>
   [[gnu::noinline]] void apply_to(std::int64_t channel) const {
-    // GCC 12 rewrites an address here as an offset from null, takes the stores after it to be
-    // unreachable, and so drops the calls. This keeps them.
-    asm volatile("" ::: "memory");
     using Element = resampling::Reals<T, Parts>;
     const std::int64_t image_step = work_.image_step, sample_step = work_.sample_step;
     const std::int64_t taps = Taps > 0 ? Taps : taps_, points = points_;
