@@ -73,7 +73,7 @@ lint: build/lint.stamp build/test.stamp module
 	$(BIN)/mypy
 	cmake --preset lint >/dev/null
 	$(BIN)/run-clang-tidy.py -clang-tidy-binary $(BIN)/clang-tidy -p build/lint -quiet \
-	  -hide-progress -source-filter '(?!.*/nanobind-static)'
+	  -hide-progress -source-filter '(?!.*/(nanobind-static|embedded_headers))'
 	$(BIN)/clang-tidy --quiet $(wildcard examples/cpp/*.cpp) -- -std=c++20 -Iinclude
 
 bench: module $(if $(PEERS_PYTHON),,build/peers.stamp)

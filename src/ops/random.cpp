@@ -127,7 +127,7 @@ Tensor Generator::uniform(const Operand& low, const Operand& high,
   const std::optional<double> last = modest_number(high);
   if (first == 0 && last == 1) return random(size, dtype, device);
   if (first && last) {
-    const Tensor draws = allocate_draws("uniform", size, dtype, device);
+    Tensor draws = allocate_draws("uniform", size, dtype, device);
     source("uniform", device)
         .uniform(stream_at(claim(draws)), {*last - *first, *first}, view_of(draws));
     const DType part = real_type(dtype);

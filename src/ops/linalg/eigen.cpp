@@ -38,7 +38,7 @@ Tensor defective_values(const Tensor& a, const Tensor& values, const Tensor& v,
                         const Tensor& dual) {
   const NoGrad no_grad;
   const double rounding = epsilon(values.dtype());
-  const Tensor is_sensitive = vector_norm(dual, Axes{-1}) > 1 / std::cbrt(rounding);
+  Tensor is_sensitive = vector_norm(dual, Axes{-1}) > 1 / std::cbrt(rounding);
   if (!any(is_sensitive).item<bool>()) return is_sensitive;
   const Tensor error = 16 * rounding * vecdot(matmul(abs(dual), abs(a)), abs(matrix_transpose(v)));
   const Tensor is_close = abs(as_row(values) - as_column(values)) <= as_column(error);

@@ -19,7 +19,6 @@
 #include "ops/nufft/operators.hpp"
 
 namespace argand::fft {
-namespace {
 
 /// An operator for each precision, made on first use. No lock is held meanwhile, since the work
 /// lets go of the interpreter's: of two threads that race, one wastes its work.
@@ -81,6 +80,8 @@ struct Snapshot {
   Tensor values;
   std::uint64_t version;
 };
+
+namespace {
 
 const Tensor& checked_points(std::string_view op, const Tensor& points) {
   if (points.ndim() != 2 || points.shape(1) < 1 || points.shape(1) > 3) {
