@@ -211,3 +211,11 @@ def test_bad_values_are_refused(key):
         ag.broadcast_to(ag.zeros(1), 2)[key] = 1
     with pytest.raises(TypeError, match="cannot be added"):
         ag.index_add(ag.zeros(2, ag.int32), key, 0.5)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_the_gradient_of_an_element_read_a_million_times_is_accurate(dtype):
+    positions = ag.arange(2_000_000) % 2
+    gradient = ag.grad(lambda x: ag.sum(ag.real(x[positions]) * 0.1))(ag.ones(3, dtype=dtype))
+    assert gradient.dtype == dtype
+    np.testing.assert_allclose(gradient.tolist(), [1e5, 1e5, 0], rtol=1e-7)

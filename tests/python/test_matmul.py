@@ -350,3 +350,28 @@ def test_quantised_weights_are_not_expanded_whole():
     ag.reset_peak_memory()
     weights @ ag.ones(1024, ag.float32)
     assert ag.memory_stats().peak - before < weights.nbytes
+
+
+def test_damaged_einsum_strings_are_refused_or_mean_what_they_do_in_numpy():
+    rng = np.random.default_rng(0)
+    arrays = [rng.integers(-3, 4, (2, 2, 2)).astype(float) for _ in range(2)]
+    tensors = [ag.asarray(array) for array in arrays]
+    compared = 0
+    for _ in range(3000):
+        text = list(rng.choice(["ijk,jkl->il", "...i,i...->...", "iij,abc", "a...b,b...c->c...a"]))
+        for _ in range(rng.integers(1, 4)):
+            at = rng.integers(len(text) + 1)
+            text[at : at + rng.integers(2)] = rng.choice(["", *"ijkZ.,-> 0é", "...", "->"])
+        subscripts = "".join(text)
+        try:
+            actual = ag.einsum(subscripts, *tensors)
+        except ValueError as error:
+            assert "einsum" in str(error)
+            continue
+        try:
+            expected = np.einsum(subscripts, *arrays)
+        except ValueError:
+            continue  # NumPy is stricter about spaces, and will not sum over an ellipsis.
+        np.testing.assert_array_equal(actual.tolist(), expected, err_msg=subscripts)
+        compared += 1
+    assert compared > 100
