@@ -52,16 +52,15 @@ class Schedule {
 
   void run_together(int end) {
     Pipeline pipeline{groups_[first_].leader->shape};
-    keeps_inputs_ = groups_[end - 1].reduces();
+    const bool keeps_inputs = groups_[end - 1].reduces();
     for (int g = first_; g < end; ++g) {
       if (groups_[g].transforms()) {
-        allocate(g, *groups_[g].leader);
+        allocate(g, *groups_[g].leader, keeps_inputs);
         pipeline.stages.emplace_back(groups_[g].leader);
       } else if (!groups_[g].members.empty()) {
-        pipeline.stages.emplace_back(build(g).finish());
+        pipeline.stages.emplace_back(build(g, keeps_inputs).finish());
       }
     }
-    keeps_inputs_ = false;
     pipeline.temporaries = temporaries_before(end);
     pipeline_runner()->run(pipeline);
   }
@@ -133,13 +132,13 @@ class Schedule {
     return temporaries;
   }
 
-  ProgramBuilder build(int group) {
+  ProgramBuilder build(int group, bool keeps_inputs = false) {
     ProgramBuilder builder(*groups_[group].leader);
     for (const int s : groups_[group].members) {
       const Step& step = steps_[s];
       values_[s] = builder.add(step, inputs_of(s, builder));
       const bool reduces = step.kind == StepKind::reduce;
-      if (grouping_.is_stored(s) || reduces) allocate(group, step);
+      if (grouping_.is_stored(s) || reduces) allocate(group, step, keeps_inputs);
       if (grouping_.is_stored(s) && !reduces) builder.store(step.output, values_[s]);
     }
     return builder;
@@ -161,13 +160,13 @@ class Schedule {
   }
 
   /// A new output takes over the memory of an input that is read for the last time, if there is
-  /// one.
-  void allocate(int group, const Step& step) const {
+  /// one. With `keeps_inputs`, only of one that is still to be computed.
+  void allocate(int group, const Step& step, bool keeps_inputs = false) const {
     const Port& output = step.output;
     const auto can_donate = [&](const Port& input) {
       Storage* storage = input.storage;
       return storage != nullptr && storage->owns_memory() && !is_visible(*storage) &&
-             (!keeps_inputs_ || storage->queued_writes > 0) &&
+             (!keeps_inputs || storage->queued_writes > 0) &&
              storage->bytes() == output.storage->bytes() &&
              input == Port{storage, output.offset, output.dtype, output.strides} &&
              ends_in(group, input);
@@ -199,8 +198,6 @@ class Schedule {
   const std::vector<Group>& groups_;
   std::vector<Value> values_;
   int first_ = 0;  ///< The first group that has not run.
-  /// Whether outputs may take over only the memory of values that are still to be computed.
-  bool keeps_inputs_ = false;
 };
 
 }  // namespace
