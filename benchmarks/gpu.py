@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import importlib.util
 import multiprocessing
-import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -15,6 +14,7 @@ import numpy as np
 
 from harness.cases import Case, Group, all_cases
 from harness.libraries import Argand, Jax, Library, Timed, Torch
+from harness.options import matching
 from harness.results import disagreement
 from harness.worker import measure
 
@@ -95,7 +95,7 @@ def chosen_cases(options: argparse.Namespace) -> list[Case]:
         for op in STREAMS
     ]
     cases += [case for name, case in all_cases().items() if name.startswith(JOBS)]
-    return [case for case in cases if all(re.search(p, case.name) for p in options.patterns)]
+    return matching(cases, options.patterns)
 
 
 def waiting_setup(case: Case, library: Any, **parameters: Any) -> Timed:

@@ -4,13 +4,13 @@ Run it with that library's Python, on Linux. It prints each case whose name matc
 """
 
 import ctypes
-import re
 import sys
 import tempfile
 from pathlib import Path
 
 from harness.cases import all_cases
 from harness.libraries import Library, Timed, open_library
+from harness.options import matching
 
 
 def mebibytes(field: str) -> float:
@@ -30,9 +30,7 @@ def peak_of(function: Timed, library: Library) -> float:
 
 
 def main(name: str, pattern: str) -> None:
-    for case in all_cases().values():
-        if not re.search(pattern, case.name):
-            continue
+    for case in matching(all_cases().values(), [pattern]):
         with tempfile.TemporaryDirectory() as folder:
             library = open_library(name, Path(folder))
             if function := case.setup(library, **case.parameters):

@@ -42,7 +42,7 @@ def _duration(seconds: float | None) -> str:
     return f"{value:.3g} {unit}" if value < 100 else f"{value:.0f} {unit}"
 
 
-def _print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
     first, *widths = (max(map(len, column)) for column in zip(header, *rows, strict=True))
     rule = ["-" * first, *("-" * (width - 1) + ":" for width in widths)]
     print(f"\n## {title}\n")
@@ -72,10 +72,10 @@ def print_report(cases: list[Case], summaries: list[dict[str, Any]]) -> None:
             ]
             for member in members
         ]
-        _print_table(group.title, ["Case", *libraries(group), "Ratio"], rows)
+        print_table(group.title, ["Case", *libraries(group), "Ratio"], rows)
         goals.append(_goal_row(group, [member["ratio"] for member in members]))
     header = ["Work", "Geometric mean", "Goal", "Worst", "Goal", "Verdict"]
-    _print_table("Against the fastest peer", header, goals)
+    print_table("Against the fastest peer", header, goals)
     for summary in summaries:
         for problem in summary["problems"]:
             print(f"\n{summary['case']}: {problem}")

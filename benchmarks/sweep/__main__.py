@@ -7,7 +7,6 @@ import argparse
 import bisect
 import json
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from run import CACHE, HERE, limit_threads
+from harness.options import BENCHMARKS, CACHE, limit_threads, matching, new_parser
 from sweep.cases import Case, all_cases, unlisted_functions
 
 PEERS = ("numpy", "torch")
@@ -25,12 +24,10 @@ Record = dict[str, Any]
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = new_parser(__doc__)
     add = parser.add_argument
-    add("patterns", nargs="*", help="run the cases whose names match all of these regexes")
     add("--full", action="store_true", help="every dtype in every layout, at every size")
     add("--below", type=float, default=0.9, help="list the cases under this ratio (default: 0.9)")
-    add("--threads", type=int, help="threads and cores for every library (default: all)")
     add(
         "--time",
         nargs="*",
@@ -39,12 +36,6 @@ def parse_arguments() -> argparse.Namespace:
         help="the libraries to time again; the others' saved times are used (default: argand)",
     )
     add("--worst", action="store_true", help="time again only the cases that were listed")
-    add(
-        "--peers",
-        default=os.environ.get("PEERS_PYTHON", sys.executable),
-        metavar="PYTHON",
-        help="the Python that has the peers (default: $PEERS_PYTHON, or this one)",
-    )
     return parser.parse_args()
 
 
@@ -59,7 +50,7 @@ def time_library(python: str, library: str, cases: list[Case], again: bool) -> d
     records = {} if again else saved()
     if missing := [case for case in cases if case.name not in records]:
         command = [python, "-m", "sweep.worker", library, str(file)]
-        subprocess.run(command, cwd=HERE, input=json.dumps(missing), text=True, check=True)
+        subprocess.run(command, cwd=BENCHMARKS, input=json.dumps(missing), text=True, check=True)
         return saved()
     return records
 
@@ -103,16 +94,12 @@ def print_distribution(title: str, ratios: list[float]) -> None:
 def main() -> int:
     arguments = parse_arguments()
     limit_threads(arguments.threads)
-    pythons = {**dict.fromkeys(PEERS, os.path.abspath(arguments.peers)), "argand": sys.executable}
+    pythons = {**dict.fromkeys(PEERS, arguments.peers), "argand": sys.executable}
 
     def run(cases: list[Case], again: list[str]) -> dict[str, dict[str, Record]]:
         return {name: time_library(pythons[name], name, cases, name in again) for name in pythons}
 
-    cases = [
-        case
-        for case in all_cases(arguments.full)
-        if all(re.search(pattern, case.name) for pattern in arguments.patterns)
-    ]
+    cases = matching(all_cases(arguments.full), arguments.patterns)
     timed = cases
     if arguments.worst:
         rows, _ = compare(cases, run(cases, []))
