@@ -65,15 +65,16 @@ def unlisted_functions() -> list[str]:
     """The public functions with neither a call nor a reason, under any of their names."""
     import argand
 
+    spaces = {"": argand, "F.": argand.nn.functional, "signal.windows.": argand.signal.windows}
+    spaces |= {f"{name}.": getattr(argand, name) for name in ("fft", "linalg", "random", "signal")}
     functions: dict[str, Any] = {}
-    for space in (argand, argand.fft, argand.linalg, argand.random, argand.signal):
-        for module in (space, *([space.windows] if space is argand.signal else [])):
-            for name in dir(module):
-                value = getattr(module, name)
-                ours = str(getattr(value, "__module__", "")).startswith("argand")
-                is_function = callable(value) and not isinstance(value, type | argand.DType)
-                if ours and is_function and not name.startswith("_"):
-                    functions[f"{module.__name__}.{name}".removeprefix("argand.")] = value
+    for prefix, module in spaces.items():
+        for name in dir(module):
+            value = getattr(module, name)
+            ours = str(getattr(value, "__module__", "")).startswith("argand")
+            is_function = callable(value) and not isinstance(value, type | argand.DType)
+            if ours and is_function and not name.startswith("_"):
+                functions[prefix + name] = value
     calls = " ".join(call for section in SECTIONS for call, _ in _calls(section))
     names = [*re.findall(r"([\w.]+)\(", calls), *" ".join(EXEMPT.values()).split()]
     listed = [functions[name] for name in names if name in functions]

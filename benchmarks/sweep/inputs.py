@@ -19,6 +19,7 @@ SHAPES = {
     "transform": [(3, 6), (96, 160), (840, 1200)],
     "matrix": [(4, 4), (44, 44), (280, 280)],
     "eigenvalues": [(4, 4), (36, 36), (150, 150)],
+    "layer": [(4, 4), (36, 44), (260, 300)],
 }
 
 
@@ -55,6 +56,10 @@ def _values(name: str, rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
         "a": lambda: normal(rows, rows) / (4 * side**0.5) + np.eye(rows, dtype=dtype),
         "h": lambda: definite(normal(rows, rows)),
         "t": lambda: normal(3 * rows, rows // 2),
+        "d": lambda: normal(2, 8, count),  # Batches of channels with one,
+        "g": lambda: normal(2, 8, rows, columns),  # two
+        "o": lambda: normal(2, 8, 4, rows // 2, columns // 2),  # and three spatial axes,
+        "f": lambda: normal(8, 8, 3, 3, 3),  # and filters for them.
         "m": lambda: below(2, rows, columns) == 1,
         "k": lambda: below(1000, rows, columns),
         "i": lambda: below(count, count // 4),  # Indexes v,
@@ -63,7 +68,11 @@ def _values(name: str, rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
     }[name]()
 
 
-NAMES = frozenset("xybvwcesqupzahtmkirjn")
+NAMES = frozenset("xybvwcesqupzahtdgofmkirjn")
+
+
+def named_by(call: str) -> list[str]:
+    return sorted(NAMES.intersection(compile(call, call, "exec").co_names))
 
 
 @functools.lru_cache(maxsize=len(NAMES))

@@ -2,6 +2,7 @@
 
 A line holds calls separated by `;`. A call is written for Argand, with the names of inputs.py.
 Where a peer spells it differently, `| torch: ...` or `| numpy: ...` follows, with `-` for none.
+`F` is `nn.functional`.
 """
 
 from typing import NamedTuple
@@ -226,6 +227,42 @@ SECTIONS = [
         random.rand(n) | numpy: random.random(n)
         random.randn(n) | numpy: random.standard_normal(n)
     """, comparable=False),
+    Section("cheap", "R", each("F.@(x)", "relu leaky_relu elu gelu silu softplus")),
+    Section("cheap", "R", each("F.@(x, 0); F.@(x, 1)", "softmax log_softmax")),
+    Section("cheap", "R", """
+        F.gelu(x, approximate="tanh"); F.layer_norm(x, x.shape[1:]); F.rms_norm(x, x.shape[1:])
+        F.mse_loss(x, y); F.nll_loss(x, r); F.cross_entropy(x, r); F.cross_entropy(x, p)
+        F.cross_entropy(x, r, label_smoothing=0.1)
+    """),
+    Section("cheap", "RC", "F.l1_loss(x, y); F.embedding(r, x)"),
+    Section("cheap", "C", """
+        F.crelu(x) | torch: complex(relu(x.real), relu(x.imag))
+        F.zrelu(x) | torch: x * ((x.real >= 0) & (x.imag >= 0))
+        F.cardioid(x) | torch: x * (0.5 + 0.5 * sgn(x).real)
+        F.modrelu(x, -0.5) | torch: sgn(x) * relu(abs(x) - 0.5)
+    """),
+    Section("matrix", "RC", "F.linear(a, b, b[0])"),
+    Section("matrix", "R", "F.scaled_dot_product_attention(a[None], b[None], h[None])"),
+    Section("layer", "RC", """
+        F.conv1d(d, f[..., 0, 0]); F.conv2d(g, f[..., 0], padding=1); F.conv3d(o, f, padding=1)
+        F.conv2d(g, f[..., 0], padding=2, dilation=2); F.conv2d(g, f[:, :2, 0], groups=4)
+        F.conv_transpose1d(d, f[..., 0, 0], stride=2); F.conv_transpose2d(g, f[..., 0], stride=2)
+        F.conv_transpose3d(o, f)
+    """),
+    Section("layer", "R", each("F.@1d(d, 2); F.@2d(g, 3); F.@3d(o, 2)", """
+        avg_pool max_pool adaptive_avg_pool adaptive_max_pool
+    """)),
+    Section("layer", "R", """
+        F.avg_pool2d(g, 3, 1, 1); F.max_pool2d(g, 3, 2, 1); F.adaptive_avg_pool2d(g, 1)
+        F.group_norm(g, 4); F.batch_norm(g, None, None, training=True)
+        F.batch_norm(g, f[0, :, 0, 0, 0] * 1, exp(f[1, :, 0, 0, 0]))
+        F.interpolate(d, scale_factor=2, mode="linear"); F.interpolate(g, scale_factor=2)
+        F.interpolate(g, scale_factor=2, mode="bicubic"); F.interpolate(g, 3, mode="area")
+        F.interpolate(g, scale_factor=0.5, mode="bilinear", antialias=True)
+        F.interpolate(o, scale_factor=2, mode="trilinear")
+        F.grid_sample(g, moveaxis(g[:, :2], 1, 3) / 3, align_corners=False)
+    """),
+    Section("layer", "R", "F.dropout(g); F.dropout1d(d); F.dropout2d(g); F.dropout3d(o)", False),
 ]  # fmt: skip
 
 # Why the other public functions have no call here.
@@ -242,5 +279,8 @@ EXEMPT = {
         linalg.cg
     """,
     "is in cases/files.py or nufft.py": "load open save fft.nufft fft.nufft_adjoint",
+    "is timed by the Fourier neural operator of cases/training.py": """
+        F.spectral_conv1d F.spectral_conv2d F.spectral_conv3d
+    """,
     "has no peer": "quantize dequantize dequantize_rows show",
 }

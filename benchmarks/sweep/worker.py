@@ -29,7 +29,9 @@ def namespace(library: Library) -> dict[str, Any]:
     names = dict(vars(library.xp))
     if library.name == "argand":
         names["signal"] = library.xp.signal
-    if library.name == "numpy":
+    if library.name != "numpy":
+        names["F"] = library.xp.nn.functional
+    else:
         import scipy.signal
 
         names |= {"scipy": scipy, "fft": scipy.fft, "signal": scipy.signal}
@@ -61,7 +63,7 @@ def measure(case: Case, library: Library, names: dict[str, Any]) -> dict[str, An
     call = case.spellings.get(library.name, case.call)
     if call == "-":
         return {}
-    used = sorted(inputs.NAMES.intersection(compile(call, call, "eval").co_names))
+    used = inputs.named_by(call)
     arrays = [inputs.make(library, n, tuple(case.shape), case.dtype, case.layout) for n in used]
     function = functools.partial(eval(f"lambda {', '.join(used)}: {call}", names), *arrays)
     result: list[dict[str, Any]] = []
