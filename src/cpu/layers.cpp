@@ -102,8 +102,9 @@ class RunByRun final : public engine::LayerKernels {
     });
   }
 
-  void softmax(const View& x, std::int64_t length, const engine::Softmax& kind,
+  bool softmax(const View& x, std::int64_t length, const engine::Softmax& kind,
                const View& y) const override {
+    std::atomic<bool> is_finite = true;
     with_kernels(x, [&]<class T>(const RunKernels<T>& kernels) {
       for_each_row(x.shape.product() / length, length, [&](std::int64_t row) {
         T* out = y.as<T>() + row * length;
@@ -114,8 +115,10 @@ class RunByRun final : public engine::LayerKernels {
         const T greatest = kernels.softmax(x.as<T>() + row * length, out, used, kind.logarithm);
         const bool hidden = kind.may_be_hidden && greatest == -std::numeric_limits<T>::infinity();
         std::fill(out + (hidden ? 0 : used), out + length, T{0});
+        if (!std::isfinite(greatest) && is_finite) is_finite = false;
       });
     });
+    return is_finite;
   }
 
   void softmax_gradient(const View& y, const View& g, std::int64_t length, bool logarithm,

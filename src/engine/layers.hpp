@@ -72,8 +72,8 @@ class LayerKernels {
   virtual void activate(const Activation& activation, const View& x, const View* g,
                         const View& out) const = 0;
 
-  /// Along real rows of `length` values.
-  virtual void softmax(const View& x, std::int64_t length, const Softmax& kind,
+  /// Along real rows of `length` values. Returns whether the greatest of each row is finite.
+  virtual bool softmax(const View& x, std::int64_t length, const Softmax& kind,
                        const View& y) const = 0;
   virtual void softmax_gradient(const View& y, const View& g, std::int64_t length, bool logarithm,
                                 const View& dx) const = 0;

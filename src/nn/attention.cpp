@@ -1,9 +1,12 @@
 #include <cmath>
 
 #include "argand/elementwise.hpp"
+#include "argand/float_format.hpp"
+#include "argand/linalg.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
 #include "argand/nn.hpp"
+#include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
@@ -37,6 +40,21 @@ void check_mask(const Tensor& mask, const Shape& scores) {
     fail(attention_op, "a mask of shape ", mask.shape(), " does not fit scores of shape ", scores);
 }
 
+Tensor masked(const Tensor& scores, const Tensor& mask) {
+  if (!mask.defined()) return scores;
+  return mask.dtype() == DType::bool_ ? where(mask, scores, -INFINITY)
+                                      : scores + to_dtype(mask, scores.dtype());
+}
+
+/// The greatest power of two, up to 1, that keeps sums of products of `x * scale` in range.
+Tensor shrinking_factor(const Tensor& x, const Axes& axes, double scale) {
+  constexpr double greatest_exponent = 480;
+  const Tensor values = x.detach();
+  const Tensor largest = max(where(isfinite(values), abs(values), 0), axes, true);
+  const Tensor excess = ceil(log2(largest) + (std::log2(std::abs(scale)) - greatest_exponent));
+  return pow(0.5, maximum(excess, 0));
+}
+
 /// The operands, with the queries and the keys as real features in the precision to compute in.
 struct Attention {
   Attention(const Tensor& query, const Tensor& key, const Tensor& value,
@@ -48,8 +66,8 @@ struct Attention {
            " are not (..., queries, features), (..., keys, features) and (..., keys, outputs)");
     }
     const auto features = static_cast<double>(std::max<std::int64_t>(query.shape(-1), 1));
-    q = real_features(widened(query), key.is_complex()) *
-        options.scale.value_or(1 / std::sqrt(features));
+    scale = options.scale.value_or(1 / std::sqrt(features));
+    q = real_features(widened(query), key.is_complex());
     k = real_features(widened(key), query.is_complex());
     v = widened(value);
     shape = broadcast_shapes(attention_op, Shape(q.shape().begin(), q.shape().end() - 2),
@@ -61,17 +79,49 @@ struct Attention {
 
   /// Of the queries from `first` up to `end`, for so many keys.
   Tensor weights(std::int64_t first, std::int64_t end, std::int64_t keys) const {
-    Tensor scores = matmul(rows_of(q, first, end), matrix_transpose(rows_of(k, 0, keys)));
-    if (options.mask.defined()) {
-      const Tensor mask =
-          slice(rows_of(broadcast_to(options.mask, shape), first, end), -1, {0, keys});
-      scores = mask.dtype() == DType::bool_ ? where(mask, scores, -INFINITY)
-                                            : scores + to_dtype(mask, scores.dtype());
-    }
+    const Tensor queries = rows_of(q, first, end), seen = rows_of(k, 0, keys);
+    const Tensor mask =
+        options.mask.defined()
+            ? slice(rows_of(broadcast_to(options.mask, shape), first, end), -1, {0, keys})
+            : Tensor();
     const engine::Softmax kind{.may_be_hidden = true,
                                .causal_period = options.causal ? end - first : 0,
                                .causal_offset = first};
-    return dropout(softmax_of_kind(attention_op, scores, -1, kind), options.dropout);
+    const Tensor scores = masked(matmul(queries * scale, matrix_transpose(seen)), mask);
+    bool is_finite = true;
+    Tensor shares = softmax_of_kind(attention_op, scores, -1, kind, &is_finite);
+    if (!is_finite && may_overflow(queries, seen)) {
+      const Tensor wide =
+          softmax_of_kind(attention_op, below_peak(queries, seen, mask, kind), -1, kind);
+      shares = to_dtype(wide, shares.dtype());
+    }
+    return dropout(shares, options.dropout);
+  }
+
+  /// Leaves room for a mask of the most negative number to be added.
+  bool may_overflow(const Tensor& queries, const Tensor& keys) const {
+    const auto norm = [](const Tensor& x) {
+      return linalg::vector_norm(x.detach()).item<double>();
+    };
+    const FloatFormat format = float_format(promote_types(q.dtype(), k.dtype()));
+    const double scaled = norm(queries) * std::abs(scale);
+    return !(scaled < float_format(q.dtype()).max &&
+             scaled * norm(keys) < format.max * format.eps / 4);
+  }
+
+  /// The scores less the greatest of their row, in double precision and from operands that are
+  /// scaled down by powers of two, so that only a score that has no weight can overflow.
+  Tensor below_peak(const Tensor& queries, const Tensor& keys, const Tensor& mask,
+                    const engine::Softmax& kind) const {
+    const Tensor a = to_dtype(queries, DType::float64), b = to_dtype(keys, DType::float64);
+    const Tensor of_a = shrinking_factor(a, Axes{-1}, scale),
+                 of_b = shrinking_factor(b, Axes{-2, -1}, 1);
+    const bool adds = mask.defined() && mask.dtype() != DType::bool_;
+    Tensor scores = masked(matmul(a * of_a * scale, matrix_transpose(b * of_b)),
+                           adds ? mask * of_a * of_b : mask);
+    if (options.causal) scores = hide_the_future(scores, kind.causal_offset);
+    const Tensor peak = max(scores.detach(), Axes{-1}, true);
+    return (scores - where(peak == -INFINITY, 0, peak)) / of_a / of_b;
   }
 
   Tensor mix(const Tensor& shares) const {
@@ -132,6 +182,7 @@ struct Attention {
 
   AttentionOptions options;
   DType precision;
+  double scale;
   Tensor q, k, v;
   Shape shape;  ///< Of the scores.
 };

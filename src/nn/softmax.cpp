@@ -31,25 +31,24 @@ bool has_many_short_rows(const Tensor& x, int axis) {
   return is_along_rows(x, axis) && length > 0 && length <= longest && x.size() >= fewest * length;
 }
 
-Tensor hide_the_future(const Tensor& x, std::int64_t offset) {
-  const auto positions = [&](int axis) { return arange(0, x.shape(axis), 1, {}, x.device()); };
-  return where(positions(-1) <= expand_dims(positions(-2) + offset, {1}), x, -INFINITY);
-}
-
-Tensor softmax_values(std::string_view op, const Tensor& x, int axis, const engine::Softmax& kind) {
+Tensor softmax_values(std::string_view op, const Tensor& x, int axis, const engine::Softmax& kind,
+                      bool* is_finite) {
   if (kind.causal_period == 0 && has_many_short_rows(x, axis)) {
     const Tensor columns = copy(matrix_transpose(reshape(x, {-1, x.shape(axis)})));
-    return reshape(copy(matrix_transpose(softmax_values(op, columns, 0, kind))), x.shape());
+    return reshape(copy(matrix_transpose(softmax_values(op, columns, 0, kind, is_finite))),
+                   x.shape());
   }
   if (const engine::LayerKernels* kernels = kernels_along(x, axis)) {
     Tensor y = allocate_tensor(op, x.shape(), x.dtype(), x.device());
-    kernels->softmax(*KernelInput(x), x.shape(axis), kind, view_of(y));
+    const bool finite = kernels->softmax(*KernelInput(x), x.shape(axis), kind, view_of(y));
+    if (is_finite != nullptr) *is_finite = finite;
     return y;
   }
   if (x.size() == 0) return copy(x);
   const Fuse scope;
   const Tensor scores = kind.causal_period != 0 ? hide_the_future(x, kind.causal_offset) : x;
   const Tensor peak = max(real(scores), Axes{axis}, true);
+  if (is_finite != nullptr) *is_finite = all(isfinite(peak)).item<bool>();
   const Tensor shift = kind.may_be_hidden ? where(peak == -INFINITY, 0, peak) : peak;
   const Tensor powers = exp(scores - shift);
   const Tensor total = sum(powers, Axes{axis}, true);
@@ -71,12 +70,18 @@ Tensor softmax_gradient(const Tensor& y, const Tensor& g, int axis, bool logarit
 
 }  // namespace
 
+Tensor hide_the_future(const Tensor& x, std::int64_t offset) {
+  const auto positions = [&](int axis) { return arange(0, x.shape(axis), 1, {}, x.device()); };
+  return where(positions(-1) <= expand_dims(positions(-2) + offset, {1}), x, -INFINITY);
+}
+
 Tensor softmax_of_kind(std::string_view op, const Tensor& x, std::int64_t axis,
-                       const engine::Softmax& kind) {
-  if (x.ndim() == 0) return reshape(softmax_of_kind(op, reshape(x, {1}), axis, kind), {});
+                       const engine::Softmax& kind, bool* is_finite) {
+  if (x.ndim() == 0)
+    return reshape(softmax_of_kind(op, reshape(x, {1}), axis, kind, is_finite), {});
   const int along = normalize_axis(op, axis, x.ndim());
   const Tensor wide = widened(x);
-  const Tensor y = unrecorded([&] { return softmax_values(op, wide, along, kind); });
+  const Tensor y = unrecorded([&] { return softmax_values(op, wide, along, kind, is_finite); });
   if (autograd::records({wide})) {
     autograd::record(op, {wide}, {y}, {y}, [along, kind](autograd::Backward& pass) {
       pass.give(0, softmax_gradient(pass.saved(0), pass.grad(), along, kind.logarithm));

@@ -6,6 +6,7 @@
 #include "argand/fft.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/matmul.hpp"
+#include "argand/reduce.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "nn/spatial.hpp"
@@ -15,7 +16,8 @@ namespace argand::nn {
 namespace {
 
 /// The transform along one axis between `length` samples and the `modes` lowest frequencies. A few
-/// rows of the DFT's matrix cost less than an FFT whose results are mostly dropped.
+/// rows of the DFT's matrix cost less than an FFT whose results are mostly dropped. Modes are
+/// means, so they are in range if the samples are.
 class LowModes {
  public:
   /// The axis counts from the end. With `is_real`, the samples are real and it must be the last.
@@ -35,9 +37,8 @@ class LowModes {
       // A real signal's frequency also stands for its negative.
       const double count = is_real && 2 * frequency % length != 0 ? 2 : 1;
       for (std::int64_t i = 0, root = 0; i < length; ++i) {
-        analysis[i * modes + mode] = roots[root];
-        synthesis[i * modes + mode] = (is_real ? roots[root] : std::conj(roots[root])) *
-                                      (count / static_cast<double>(length));
+        analysis[i * modes + mode] = roots[root] / static_cast<double>(length);
+        synthesis[i * modes + mode] = (is_real ? roots[root] : std::conj(roots[root])) * count;
         root += frequency - (root + frequency < length ? 0 : length);
       }
     }
@@ -55,11 +56,10 @@ class LowModes {
       const Tensor modes = times(x, analysis_);
       return is_real_ ? view(modes, complex_type(x.dtype())) : modes;
     }
-    if (is_real_) return slice(fft::rfft(x), -1, {0, modes_});
-    const Tensor all = fft::fft(x, {.axis = axis_});
-    return concat(
-        {slice(all, axis_, {0, positive()}), slice(all, axis_, {length_ - modes_ + positive()})},
-        axis_);
+    Tensor modes = by_fft(x, fft::Norm::forward);
+    if (all(isfinite(modes)).item<bool>()) return modes;
+    // The FFT scales after its sums, which may have overflowed.
+    return by_fft(x / static_cast<double>(length_), fft::Norm::backward);
   }
 
   Tensor synthesise(const Tensor& modes) const {
@@ -67,19 +67,27 @@ class LowModes {
       return times(is_real_ ? view(ascontiguousarray(modes), synthesis_.dtype()) : modes,
                    synthesis_);
     }
-    if (is_real_) return fft::irfft(modes, {.n = length_});
+    if (is_real_) return fft::irfft(modes, {.n = length_, .norm = fft::Norm::forward});
     Shape gap = modes.shape();
     gap[modes.ndim() + axis_] = length_ - modes_;
     const Tensor all =
         concat({slice(modes, axis_, {0, positive()}), zeros(gap, modes.dtype(), modes.device()),
                 slice(modes, axis_, {positive()})},
                axis_);
-    return fft::ifft(all, {.axis = axis_});
+    return fft::ifft(all, {.axis = axis_, .norm = fft::Norm::forward});
   }
 
  private:
   /// How many of the frequencies are not negative.
   std::int64_t positive() const { return is_real_ ? modes_ : (modes_ + 1) / 2; }
+
+  Tensor by_fft(const Tensor& x, fft::Norm norm) const {
+    if (is_real_) return slice(fft::rfft(x, {.norm = norm}), -1, {0, modes_});
+    const Tensor all = fft::fft(x, {.axis = axis_, .norm = norm});
+    return concat(
+        {slice(all, axis_, {0, positive()}), slice(all, axis_, {length_ - modes_ + positive()})},
+        axis_);
+  }
 
   /// `matrix` is (length before, length after).
   Tensor times(const Tensor& x, const Tensor& matrix) const {

@@ -144,6 +144,41 @@ def test_a_spike_spoils_only_the_outputs_that_read_it(spike):
     assert np.abs(y - exact).max() < 2e-6 * np.abs(exact).max()
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_spike_in_a_small_channel_with_large_weights(transposed):
+    x, w, _, _ = many_channels()
+    exact = convolve(x, w, [1, 1], [1, 1], [1, 1], 1)
+    x[2, 5, 13, 20] = 1e6
+    x[:, 5] *= 2.0**-27
+    w[:, 5] *= 2.0**27
+    if transposed:
+        y = np.array(F.conv_transpose2d(x, np.flip(w, (2, 3)).swapaxes(0, 1), padding=1))
+    else:
+        y = np.array(F.conv2d(x, w, padding=1))
+    y[2, :, 12:15, 19:22] = exact[2, :, 12:15, 19:22]
+    assert np.abs(y - exact).max() < 2e-6 * np.abs(exact).max()
+
+
+def test_a_spike_in_the_only_channel_that_an_output_reads():
+    x, w, _, _ = many_channels()
+    w[3, 1:] = 0
+    exact = convolve(x, w, [1, 1], [1, 1], [1, 1], 1)[:, 3]
+    x[2, 0, 13, 20] = 1e6
+    x[:, 1:] *= 1e6
+    y = np.array(F.conv2d(x, w, padding=1))[:, 3]
+    y[2, 12:15, 19:22] = exact[2, 12:15, 19:22]
+    assert np.abs(y - exact).max() < 2e-6 * np.abs(exact).max()
+
+
+def test_a_spike_that_the_loss_ignores_stays_out_of_the_gradient():
+    x, w, b, g = many_channels()
+    g[2, :, 12:15, 19:22] = 0
+    x[:, 5] *= 2.0**-27
+    plain = results(x, w, b, g, (1, 1))[2]
+    x[2, 5, 13, 20] *= 1e6
+    assert relative_error(results(x, w, b, g, (1, 1))[2][:, 5], plain[:, 5]) < 2e-6
+
+
 def test_a_spike_among_values_whose_squares_underflow():
     x, w, _, _ = many_channels()
     x[2, :, 13, 20] = 1e6
@@ -285,6 +320,16 @@ def test_spectral_convolution(dtype, lengths, modes):
     y = np.asarray(function("spectral_conv", len(modes))(x, w))
     assert y.dtype == dtype
     assert relative_error(y, spectral(x.astype(np.result_type(x, "f8")), w)) < tolerance(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize(("lengths", "modes"), [((64, 64), (4, 4)), ((80, 600), (40, 4))])
+def test_spectral_convolution_near_overflow(dtype, lengths, modes):
+    rng = np.random.default_rng(0)
+    x = (normal(rng, (1, 2, *lengths), dtype) + 4) * 1e37
+    w = normal(rng, (2, 2, *modes), "complex64") / 2
+    y = np.asarray(F.spectral_conv2d(x, w)).astype(np.result_type(x, "f8"))
+    assert relative_error(y, spectral(x.astype(y.dtype), w)) < tolerance(dtype)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])

@@ -136,6 +136,32 @@ def test_softmax_of_many_short_rows(shape):
 
 
 @pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("queries", [6, 2000])
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "float64"])
+def test_attention_whose_scores_overflow(dtype, queries, causal):
+    rng = np.random.default_rng(0)
+    q, k, v = (rng.standard_normal((n, 4)).astype(dtype) for n in (queries, 6, 6))
+    k[:, 0] = np.abs(k[:, 0])
+    q[1] = [-1, 0, 0, 0]  # Every score is negative, so all overflow to what means hidden.
+    allowed = rng.random((queries, 6)) < 0.8
+    allowed[:, 0], allowed[3] = True, False
+    seen = allowed & np.tri(queries, 6, dtype=bool) if causal else allowed
+    expected = v[np.where(seen, (q @ k.T).real, -np.inf).argmax(1)]
+    expected[3] = 0
+    large = 2.0 ** (np.finfo(dtype).maxexp - 4)
+    huge = q * large, k * large
+    huge[0][4] = q[4] / large  # This one's scores are ordinary.
+    expected[4] = attention(q[4:5], k, v, np.where(seen[4], 0, -np.inf))[0]
+    for mask in (allowed, np.where(allowed, 0, -np.inf).astype("float32")):
+        y, pullback = ag.vjp(
+            lambda q, mask=mask: F.scaled_dot_product_attention(q, huge[1], v, mask, 0, causal),
+            ag.asarray(huge[0]),
+        )
+        np.testing.assert_allclose(y, expected, atol=1e-5)
+        assert not np.delete(np.asarray(pullback(ag.ones_like(y))[0]), 4, 0).any()
+
+
+@pytest.mark.parametrize("causal", [False, True])
 def test_attention_by_pieces_of_the_batch(causal):
     rng = np.random.default_rng(0)
     shapes = (1, 3, 5, 200, 2), (3, 1, 1800, 2), (2, 1, 5, 1800, 1)

@@ -91,8 +91,8 @@ struct TileProduct {
 struct TileKernels {
   int lanes;
   /// Unless null, `energies` has two values for each slot. The first rises to the slot's sum of
-  /// squares, or becomes NaN.
-  void (*to_lanes)(const Transfer&, std::byte* energies);
+  /// squares, each times the real gain of its channel, or becomes NaN.
+  void (*to_lanes)(const Transfer&, const std::byte* gains, std::byte* energies);
   /// Unless null, `bias` has an element for each channel.
   void (*from_lanes)(const Transfer&, const std::byte* bias);
   void (*dft[tile_size_count])(const TileLines&, const std::byte* source, std::byte* target);

@@ -11,6 +11,20 @@
 namespace argand::cpu::convolution {
 namespace {
 
+/// The least that a channel's taps may have, on average, of the magnitude of all lags of a tile.
+constexpr double least_lag_share = 1.0 / 64;
+
+/// The sum of the magnitudes of the values in some packets.
+template <class T>
+T magnitude(const T* values, std::int64_t count) {
+  constexpr int least_packet = 4;
+  T sums[least_packet] = {};
+  for (std::int64_t i = 0; i < count; i += least_packet) {
+    for (int j = 0; j < least_packet; ++j) sums[j] += std::abs(values[i + j]);
+  }
+  return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
 /// One packet of a group's filter spectra, at every frequency: an input channel and piece, against
 /// a block of output channels and a phase.
 struct FilterPacket {
@@ -26,7 +40,8 @@ struct FilterPacket {
     phase = output_block % phases;
   }
 
-  /// Copies its taps, with the inverse DFT's scale, to or from a tile. Returns if all are finite.
+  /// Copies its taps, with the inverse DFT's scale, to or from a tile. Returns if all are finite
+  /// and, coming from a tile, stand clear of the rounding error of its other lags.
   template <class T>
   bool exchange(std::int64_t group, std::byte* tile, bool to_tile) const {
     const Correlation& task = plan.task;
@@ -34,22 +49,25 @@ struct FilterPacket {
     const std::int64_t channels = std::min(lanes, task.output_channels - to);
     const std::int64_t step = 2 * (task.filter(0, 1, 0) - task.filter(0, 0, 0));
     const double scale = 1 / static_cast<double>(plan.frequencies);
-    bool is_finite = true;
+    double sum = 0, taps = 0;
     for (const TileTap& tap : plan.taps) {
       if (tap.phase != phase || tap.piece != piece) continue;
       T* weight =
           reinterpret_cast<T*>(task.weights) + 2 * (task.filter(group, to, from) + tap.index);
+      ++taps;
       T* packet = reinterpret_cast<T*>(tile) + 2 * lanes * tap.place;
       for (std::int64_t lane = 0; lane < channels; ++lane, weight += step) {
         for (int part = 0; part < 2; ++part) {
           T& in_tile = packet[part * lanes + lane];
           const auto value = static_cast<T>((to_tile ? weight[part] : in_tile) * scale);
           (to_tile ? in_tile : weight[part]) = value;
-          is_finite &= std::isfinite(value);
         }
       }
+      sum += magnitude(packet, 2 * lanes);
     }
-    return is_finite;
+    if (to_tile) return std::isfinite(sum);
+    const double all = magnitude(reinterpret_cast<T*>(tile), 2 * lanes * plan.frequencies);
+    return std::isfinite(all) && sum >= least_lag_share * taps * scale * all;
   }
 
   const TilePlan& plan;
@@ -76,7 +94,7 @@ bool transform_filters(const TilePlan& plan, std::byte* spectra, bool inverse, s
       }
     });
   }
-  std::atomic<bool> is_finite = true;
+  std::atomic<bool> suits = true;
   parallel_for(plan.task.groups * packets, 512 / plan.frequencies, [&](auto begin, auto end) {
     const Buffer tile(2 * tile_bytes);
     for (auto i = begin; i < end; ++i) {
@@ -88,11 +106,11 @@ bool transform_filters(const TilePlan& plan, std::byte* spectra, bool inverse, s
       } else {
         std::memset(tile.data(), 0, tile_bytes);
       }
-      if (!(packet.*exchange)(i / packets, tile.data(), !inverse)) is_finite = false;
+      if (!(packet.*exchange)(i / packets, tile.data(), !inverse)) suits = false;
       if (!inverse) transform(tile.data(), tile.data() + tile_bytes, spectrum);
     }
   });
-  return is_finite;
+  return suits;
 }
 
 }  // namespace argand::cpu::convolution

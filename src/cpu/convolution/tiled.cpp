@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstring>
 
 #include "core/allocator.hpp"
 #include "core/parallel.hpp"
+#include "cpu/convolution/evenness.hpp"
 #include "cpu/convolution/tile_filters.hpp"
 
 namespace argand::cpu::convolution {
@@ -12,60 +12,12 @@ namespace {
 
 using Side = TilePlan::Side;
 
-/// A tile's rounding error is in proportion to the tile as a whole. So some tap of each output must
-/// read at least this share of the tile's mean energy, or that output could drown in it.
-constexpr double least_energy_share = 1.0 / 256;
-
-/// Whether the cell whose first slot is at `energies` is in range and even enough to be
-/// transformed.
-template <class T>
-bool is_even(const TilePlan& plan, const std::byte* energies, const Point& positions) {
-  const auto* energy = reinterpret_cast<const T(*)[2]>(energies);
-  const Point reach{1, plan.axes[1].reach, plan.axes[2].reach, plan.axes[3].reach};
-  T total = 0;
-  for_each_point({1, reach[1], reach[2], 1}, [&](const Point& row) {
-    const auto* values = energy + dot(row, plan.input.slot_steps);
-    T sum = 0;
-    for (std::int64_t i = 0; i < reach[3]; ++i) sum += values[i][0];
-    total += sum;
-  });
-  const auto least =
-      static_cast<T>(total * least_energy_share / static_cast<double>(volume(reach)));
-  const std::int64_t middle = plan.window[plan.window.size() / 2];
-  // Energies that have underflowed tell nothing.
-  bool result = std::isnormal(least);
-  for_each_point(positions, [&](const Point& position) {
-    const auto* first = energy + dot(position, plan.input.position_steps);
-    if (first[middle][0] >= least) return;
-    result = result && std::any_of(plan.window.begin(), plan.window.end(),
-                                   [&](std::int64_t slot) { return first[slot][0] >= least; });
-  });
-  return result;
-}
-
-/// Whether no tap of the weights just computed has drowned in the rounding of the others, as one
-/// does that meets a large output only in the padding.
-template <class T>
-bool has_even_taps(const Correlation& task) {
-  constexpr T least_share = 1.0 / 1024;
-  const std::int64_t filters = task.groups * task.input_channels * task.output_channels;
-  std::vector<T> sums(task.taps());
-  const auto* weight = reinterpret_cast<const T*>(task.weights);
-  for (std::int64_t filter = 0; filter < filters; ++filter) {
-    for (T& sum : sums) {
-      sum += std::abs(weight[0]) + std::abs(weight[1]);
-      weight += 2;
-    }
-  }
-  const auto [least, greatest] = std::ranges::minmax(sums);
-  return least >= least_share * greatest;
-}
-
 /// A thread's scratch, with the spectra of one box and group.
 class TileWorkspace {
  public:
-  explicit TileWorkspace(const TilePlan& plan)
+  TileWorkspace(const TilePlan& plan, const Buffer& gains)
       : plan_(plan),
+        gains_(gains),
         input_slots_(volume(plan.input.footprint.extents())),
         staging_(packets(std::max(input_slots_, volume(plan.output.footprint.extents())))),
         energies_(input_slots_ * itemsize(plan.task.dtype)),
@@ -79,7 +31,6 @@ class TileWorkspace {
     group_ = group;
     std::memset(energies_.data(), 0, input_slots_ * itemsize(plan_.task.dtype));
     load(plan_.input, plan_.task.input_channel(group, 0), {plan_.input.blocks, 0, 1}, transform);
-    const auto check = plan_.task.dtype == DType::complex64 ? is_even<float> : is_even<double>;
     bool result = true;
     for_each_point(plan_.boxes.clipped(origin_), [&](const Point& cell) {
       Point first{};
@@ -92,7 +43,8 @@ class TileWorkspace {
       }
       const std::int64_t slot = dot(first, plan_.input.position_steps);
       result =
-          result && check(plan_, energies_.data() + slot * itemsize(plan_.task.dtype), positions);
+          result &&
+          has_even_samples(plan_, energies_.data() + slot * itemsize(plan_.task.dtype), positions);
     });
     return result;
   }
@@ -175,8 +127,12 @@ class TileWorkspace {
     side.footprint.find_runs(origin_, runs_);
     for (std::int64_t block = blocks.begin; block < blocks.end; ++block) {
       if (block % copies == 0) {
-        plan_.kernels.to_lanes(transfer(side, tensor, block / copies),
-                               &side == &plan_.input ? energies_.data() : nullptr);
+        const bool is_input = &side == &plan_.input;
+        const std::int64_t channel = group_ * side.channels + block / copies * plan_.kernels.lanes;
+        plan_.kernels.to_lanes(
+            transfer(side, tensor, block / copies),
+            is_input ? gains_.data() + channel * itemsize(real_type(plan_.task.dtype)) : nullptr,
+            is_input ? energies_.data() : nullptr);
       }
       for_each_tile(side, block, [&](std::byte* staged, std::byte* spectrum) {
         transform(staged, tile_.data(), spectrum);
@@ -185,6 +141,7 @@ class TileWorkspace {
   }
 
   const TilePlan& plan_;
+  const Buffer& gains_;
   std::int64_t input_slots_;
   Buffer staging_, energies_, tile_, inputs_, outputs_;
   Point origin_{};
@@ -227,6 +184,8 @@ bool try_tiled_output(const Correlation& task) {
   if (!planned) return false;
   const TilePlan& plan = *planned;
   const std::int64_t group_bytes = plan.filters.steps[0] * plan.packet_bytes;
+  const std::optional<Buffer> gains = filter_gains(task);
+  if (!gains) return false;
   const Buffer filters(task.groups * group_bytes);
   if (!transform_filters(plan, filters.data(), false, 1)) return false;
 
@@ -236,7 +195,7 @@ bool try_tiled_output(const Correlation& task) {
   const std::int64_t slabs = tile_slab_count(plan, task.groups * boxes);
   std::atomic<bool> suits = true;
   parallel_for(task.groups * boxes * slabs, 1, [&](auto begin, auto end) {
-    TileWorkspace workspace(plan);
+    TileWorkspace workspace(plan, *gains);
     for (auto i = begin; i < end && suits; ++i) {
       const std::int64_t group = i / slabs / boxes;
       if (!workspace.load_input(i / slabs % boxes, group, forward)) suits = false;
@@ -255,13 +214,14 @@ bool try_tiled_weights(const Correlation& task) {
   const std::int64_t group_bytes = plan.filters.steps[0] * plan.packet_bytes;
   const std::int64_t count = partial_sum_count(plan.boxes.count(), task.groups * group_bytes);
   const Buffer partials(count * task.groups * group_bytes);
+  const Buffer gains = equal_gains(task);
 
   const TileTransform of_input = transform_of(plan, plan.input, false);
   const TileTransform of_output = transform_of(plan, plan.output, false);
   const std::int64_t slabs = tile_slab_count(plan, count * task.groups);
   std::atomic<bool> suits = true;
   parallel_for(count * task.groups * slabs, 1, [&](auto begin, auto end) {
-    TileWorkspace workspace(plan);
+    TileWorkspace workspace(plan, gains);
     for (auto i = begin; i < end; ++i) {
       const Share boxes(plan.boxes.count(), i / slabs / task.groups, count);
       const Share blocks = slab_of(plan, i % slabs, slabs);
@@ -273,8 +233,7 @@ bool try_tiled_weights(const Correlation& task) {
       }
     }
   });
-  const auto check = task.dtype == DType::complex64 ? has_even_taps<float> : has_even_taps<double>;
-  return suits && transform_filters(plan, partials.data(), true, count) && check(task);
+  return suits && transform_filters(plan, partials.data(), true, count) && has_even_taps(task);
 }
 
 }  // namespace argand::cpu::convolution

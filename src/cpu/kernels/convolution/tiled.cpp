@@ -29,13 +29,13 @@ struct Tiles {
   }
 
   ARGAND_FFT_INLINE static void square_to_lanes(const T* elements, const Transfer& task, T* slots,
-                                                T* energies) {
+                                                const T* gains, T* energies) {
     Vector rows[lanes];
     Vector squares[2] = {};
     ARGAND_FFT_UNROLL
     for (int i = 0; i < lanes; ++i) {
       rows[i] = i < task.channels ? load(elements + 2 * i * task.channel_step) : Vector{};
-      squares[i % 2] = multiply_add(rows[i], rows[i], squares[i % 2]);
+      squares[i % 2] = multiply_add(rows[i] * rows[i], broadcast(gains[i]), squares[i % 2]);
     }
     if (energies != nullptr) {
       const Vector sum = squares[0] + squares[1];
@@ -47,8 +47,13 @@ struct Tiles {
     for (int i = 0; i < lanes; ++i) store(slots + i * lanes, rows[i]);
   }
 
-  static void to_lanes(const Transfer& shared, std::byte* energies) {
+  static void to_lanes(const Transfer& shared, const std::byte* channel_gains,
+                       std::byte* energies) {
     const Transfer task = shared;
+    T gains[lanes] = {};
+    for (std::int64_t i = 0; energies != nullptr && i < task.channels; ++i) {
+      gains[i] = reinterpret_cast<const T*>(channel_gains)[i];
+    }
     for (const Run* run = task.runs; run != task.runs + task.run_count; ++run) {
       const T* const elements = reinterpret_cast<T*>(task.tensor) + 2 * run->element;
       T* const slots = reinterpret_cast<T*>(task.scratch) + run->slot * packet;
@@ -63,7 +68,7 @@ struct Tiles {
       }
       for (std::int64_t next = 0; !is_short && next < count; next += square) {
         const std::int64_t i = next + square <= count ? next : count - square;
-        square_to_lanes(elements + 2 * i, task, slots + i * packet, energy_at(i));
+        square_to_lanes(elements + 2 * i, task, slots + i * packet, gains, energy_at(i));
       }
       for (std::int64_t i = 0; is_short && i < count; ++i) {
         T energy = 0;
@@ -71,7 +76,7 @@ struct Tiles {
           const T* z = elements + 2 * (lane * task.channel_step + i);
           slots[i * packet + lane] = z[0];
           slots[i * packet + lanes + lane] = z[1];
-          energy += z[0] * z[0] + z[1] * z[1];
+          energy += (z[0] * z[0] + z[1] * z[1]) * gains[lane];
         }
         if (T* old = energy_at(i)) *old = raised(*old, energy);
       }
