@@ -92,6 +92,8 @@ class Sigmoid(Module):
 
 
 class ReLU(Module):
+    """max(x, 0), on each part."""
+
     def __init__(self, inplace: bool = False) -> None:
         self.inplace = inplace
 
@@ -100,6 +102,8 @@ class ReLU(Module):
 
 
 class LeakyReLU(Module):
+    """x if it is positive, and otherwise negative_slope * x, on each part."""
+
     def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
         self.negative_slope, self.inplace = negative_slope, inplace
 
@@ -108,6 +112,8 @@ class LeakyReLU(Module):
 
 
 class ELU(Module):
+    """x if it is positive, and otherwise alpha * expm1(x), on each part."""
+
     def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         self.alpha, self.inplace = alpha, inplace
 
@@ -116,6 +122,8 @@ class ELU(Module):
 
 
 class SiLU(Module):
+    """x * sigmoid(x), on each part."""
+
     def __init__(self, inplace: bool = False) -> None:
         self.inplace = inplace
 
@@ -124,6 +132,8 @@ class SiLU(Module):
 
 
 class GELU(Module):
+    """x times the normal distribution function at x, on each part. `approximate` may be "tanh"."""
+
     def __init__(self, approximate: str = "none") -> None:
         self.approximate = approximate
 
@@ -132,6 +142,8 @@ class GELU(Module):
 
 
 class Softplus(Module):
+    """log(1 + exp(beta * x)) / beta, on each part."""
+
     def __init__(self, beta: float = 1.0, threshold: float = 20.0) -> None:
         self.beta, self.threshold = beta, threshold
 

@@ -100,18 +100,26 @@ class _Dict(_Container[Item], MutableMapping[str, Item]):
 
 
 class ModuleList(_List[Module]):
+    """A list of modules, which are trained and saved with the module that holds it."""
+
     _kind = Module
 
 
 class ParameterList(_List[Parameter]):
+    """A list of parameters, which are trained and saved with the module that holds it."""
+
     _kind = Parameter
 
 
 class ModuleDict(_Dict[Module]):
+    """A dict of modules, which are trained and saved with the module that holds it."""
+
     _kind = Module
 
 
 class ParameterDict(_Dict[Parameter]):
+    """A dict of parameters, which are trained and saved with the module that holds it."""
+
     _kind = Parameter
 
 

@@ -13,14 +13,14 @@ class _DistanceLoss(Module):
 
 
 class MSELoss(_DistanceLoss):
-    """Of abs(input - target)**2."""
+    """abs(input - target)**2, reduced by "mean", "sum" or "none"."""
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return _nn.mse_loss(input, target, reduction=self.reduction)
 
 
 class L1Loss(_DistanceLoss):
-    """Of abs(input - target)."""
+    """abs(input - target), reduced by "mean", "sum" or "none"."""
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return _nn.l1_loss(input, target, reduction=self.reduction)

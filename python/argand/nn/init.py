@@ -29,19 +29,23 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 
 
 def constant_(tensor: Tensor, val: complex) -> Tensor:
+    """One value everywhere."""
     _init.constant(tensor, val)
     return tensor
 
 
 def zeros_(tensor: Tensor) -> Tensor:
+    """All zeros."""
     return constant_(tensor, 0)
 
 
 def ones_(tensor: Tensor) -> Tensor:
+    """All ones."""
     return constant_(tensor, 1)
 
 
 def eye_(tensor: Tensor) -> Tensor:
+    """The identity matrix."""
     _init.eye(tensor)
     return tensor
 
@@ -57,7 +61,7 @@ def uniform_(
 def normal_(
     tensor: Tensor, mean: complex = 0.0, std: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Circular if complex."""
+    """Normal values, circular if complex."""
     _init.normal(tensor, mean, std, generator or default_generator())
     return tensor
 
