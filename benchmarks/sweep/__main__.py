@@ -10,17 +10,27 @@ import os
 import statistics
 import subprocess
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from harness.options import BENCHMARKS, CACHE, limit_threads, matching, new_parser
+from sweep import cpp
 from sweep.cases import Case, all_cases, unlisted_functions
+from sweep.inputs import SIZES
+from sweep.table import OTHER_GRADIENTS
 
 PEERS = ("numpy", "torch")
 BOUNDS = (0.5, 0.9, 1.1, 2, 4)
 
 Record = dict[str, Any]
+
+
+class Row(NamedTuple):
+    ratio: float
+    case: Case
+    seconds: float
+    fastest_peer: str
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -35,6 +45,9 @@ def parse_arguments() -> argparse.Namespace:
         choices=["argand", *PEERS],
         help="the libraries to time again; the others' saved times are used (default: argand)",
     )
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--backward", action="store_true", help="with gradients, where PyTorch has them too")
+    kind("--cpp", metavar="PROGRAM", help="the calls of the built cpp/sweep.cpp, from C++ too")
     add("--worst", action="store_true", help="time again only the cases that were listed")
     return parser.parse_args()
 
@@ -58,7 +71,9 @@ def time_library(python: str, library: str, cases: list[Case], again: bool) -> d
 def agree(case: Case, ours: list[Record], theirs: list[Record]) -> bool:
     if [array["shape"] for array in ours] != [array["shape"] for array in theirs]:
         return False
-    for a, b in zip(ours, theirs, strict=True) if case.comparable else []:
+    if not case.comparable or (case.backward and case.call in OTHER_GRADIENTS):
+        return True
+    for a, b in zip(ours, theirs, strict=True):
         # NumPy's running sums in single precision are good to about three digits.
         single = a["single"] or b["single"] or case.dtype in ("float32", "complex64")
         allowed = (2e-3 if single else 1e-9) * np.linalg.norm(b["values"])
@@ -68,21 +83,21 @@ def agree(case: Case, ours: list[Record], theirs: list[Record]) -> bool:
 
 
 def compare(
-    cases: list[Case], records: dict[str, dict[str, Record]]
-) -> tuple[list[tuple[float, Case, float, str]], list[str]]:
-    """The ratio, case, Argand's time and fastest peer of each, worst first; and what went wrong."""
+    cases: list[Case], ours: dict[str, Record], theirs: dict[str, dict[str, Record]]
+) -> tuple[list[Row], list[str]]:
+    """Each case's row, worst first, and what went wrong."""
     rows, problems = [], []
     for case in cases:
-        ours = records["argand"][case.name]
-        peers = {p: records[p][case.name] for p in PEERS if "seconds" in records[p][case.name]}
-        if "error" in ours or not peers:
-            problems.append(f"{case.name}: {ours.get('error', 'no peer ran it')}")
-        elif wrong := [p for p in peers if not agree(case, ours["result"], peers[p]["result"])]:
+        own = ours[case.name]
+        peers = {p: runs[case.name] for p, runs in theirs.items() if "seconds" in runs[case.name]}
+        if "seconds" not in own or not peers:
+            problems.append(f"{case.name}: {own.get('error', 'it needs both argand and a peer')}")
+        elif wrong := [p for p in peers if not agree(case, own["result"], peers[p]["result"])]:
             problems.append(f"{case.name}: differs from {' and '.join(wrong)}")
         else:
             seconds, peer = min((record["seconds"], peer) for peer, record in peers.items())
-            rows.append((seconds / ours["seconds"], case, ours["seconds"], peer))
-    return sorted(rows, key=lambda row: row[0]), problems
+            rows.append(Row(seconds / own["seconds"], case, own["seconds"], peer))
+    return sorted(rows, key=lambda row: row.ratio), problems
 
 
 def print_distribution(title: str, ratios: list[float]) -> None:
@@ -91,30 +106,51 @@ def print_distribution(title: str, ratios: list[float]) -> None:
     print(f"{title}: geometric mean {statistics.geometric_mean(ratios):.2f}x; {counts}")
 
 
+def print_rows(rows: list[Row], below: float) -> None:
+    for ratio, case, seconds, peer in rows:
+        if ratio < below:
+            print(f"{ratio:5.2f}x {peer} {seconds * 1e6:9.2f} us  {case.name}")
+    for size in SIZES:
+        if ratios := [row.ratio for row in rows if row.case.size == size]:
+            print_distribution(size, ratios)
+
+
 def main() -> int:
     arguments = parse_arguments()
     limit_threads(arguments.threads)
-    pythons = {**dict.fromkeys(PEERS, arguments.peers), "argand": sys.executable}
+    cases = all_cases(arguments.full, arguments.backward)
+    if arguments.cpp:
+        cases = cpp.cases_of(arguments.cpp, cases)
+    cases = matching(cases, arguments.patterns)
 
-    def run(cases: list[Case], again: list[str]) -> dict[str, dict[str, Record]]:
-        return {name: time_library(pythons[name], name, cases, name in again) for name in pythons}
+    def run(library: str, timed: list[Case], again: list[str]) -> dict[str, Record]:
+        python = sys.executable if library == "argand" else arguments.peers
+        return time_library(python, library, timed, bool(timed) and library in again)
 
-    cases = matching(all_cases(arguments.full), arguments.patterns)
+    peers = ["torch"] if arguments.backward else PEERS
     timed = cases
     if arguments.worst:
-        rows, _ = compare(cases, run(cases, []))
-        listed = {case.name for ratio, case, *_ in rows if ratio < arguments.below}
+        rows, _ = compare(cases, run("argand", cases, []), {p: run(p, cases, []) for p in peers})
+        listed = {row.case.name for row in rows if row.ratio < arguments.below}
         timed = [case for case in cases if case.name in listed]
-    rows, problems = compare(cases, run(timed, arguments.time if timed else []))
-    problems += [f"{name} is not in the table" for name in unlisted_functions()]
+    theirs = {peer: run(peer, timed, arguments.time) for peer in peers}
+    if arguments.backward:
+        cases = [case for case in cases if "seconds" in theirs["torch"][case.name]]
+        timed = [case for case in timed if "seconds" in theirs["torch"][case.name]]
+    ours = run("argand", timed, arguments.time)
 
-    for ratio, case, seconds, peer in rows:
-        if ratio < arguments.below:
-            print(f"{ratio:5.2f}x {peer} {seconds * 1e6:9.2f} us  {case.name}")
-    for size in dict.fromkeys(case.size for case in cases):
-        if ratios := [ratio for ratio, case, *_ in rows if case.size == size]:
-            print_distribution(size, ratios)
-    print(*problems, sep="\n")
+    comparisons = {"Python beside the fastest peer": (ours, theirs)}
+    if arguments.cpp:
+        from_cpp = dict(cpp.measure(arguments.cpp, cases))
+        comparisons["C++ beside the fastest peer"] = (from_cpp, theirs)
+        comparisons["C++ beside Python"] = (from_cpp, {"Python": ours})
+    problems = [f"{name} is not in the table" for name in unlisted_functions()]
+    for title, sides in comparisons.items():
+        rows, its_problems = compare(cases, *sides)
+        print(f"## {title}: {len(rows):,} cases")
+        print_rows(rows, arguments.below)
+        problems += its_problems
+    print(*dict.fromkeys(problems), sep="\n")
     return bool(problems)
 
 

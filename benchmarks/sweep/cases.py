@@ -28,10 +28,11 @@ class Case(NamedTuple):
     call: str
     spellings: dict[str, str]
     comparable: bool
+    backward: bool
 
     @property
     def name(self) -> str:
-        return f"{self.call} {self.size} {self.dtype} {self.layout}"
+        return f"{self.call} {self.size} {self.dtype} {self.layout}" + " backward" * self.backward
 
 
 def _calls(section: Section) -> Iterator[tuple[str, dict[str, str]]]:
@@ -47,11 +48,12 @@ def _forms(kinds: str, forms: list[tuple[str, str]]) -> set[tuple[str, str]]:
     return {(substitutes.get(dtype, dtype), layout) for dtype, layout in forms}
 
 
-def all_cases(full: bool) -> list[Case]:
+def all_cases(full: bool, backward: bool) -> list[Case]:
     """Cases that share inputs come together."""
     cases = [
-        Case(size, shape, dtype, layout, call, spellings, section.comparable)
+        Case(size, shape, dtype, layout, call, spellings, section.comparable, backward)
         for section in SECTIONS
+        if not (backward and section.kinds == "I")
         for size, shape in zip(SIZES, SHAPES[section.cost], strict=False)
         for dtype, layout in _forms(
             section.kinds, EVERY_FORM if full or size == "cache" else SOME_FORMS

@@ -71,6 +71,13 @@ def _values(name: str, rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
 NAMES = frozenset("xybvwcesqupzahtdgofmkirjn")
 
 
+def cotangent(library: Library, result: Any) -> Any:
+    values = library.to_numpy(result.detach())
+    parts = np.resize(_normals()[: 2 * values.size], (*values.shape, 2))
+    chosen = parts.view(np.complex64) if values.dtype.kind == "c" else parts
+    return library.asarray(chosen[..., 0].astype(values.dtype))
+
+
 def named_by(call: str) -> list[str]:
     return sorted(NAMES.intersection(compile(call, call, "exec").co_names))
 

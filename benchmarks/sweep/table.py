@@ -265,6 +265,12 @@ SECTIONS = [
     Section("layer", "R", "F.dropout(g); F.dropout1d(d); F.dropout2d(g); F.dropout3d(o)", False),
 ]  # fmt: skip
 
+# Why these calls' gradients have PyTorch's shapes but not its values.
+OTHER_GRADIENTS = {
+    "linalg.cholesky(h)": "it is the Hermitian part of PyTorch's",
+    "linalg.lstsq(t, t[:, :2])[0]": "the result is constant, so it is only rounding error",
+}
+
 # Why the other public functions have no call here.
 EXEMPT = {
     "looks at no elements": """

@@ -8,6 +8,7 @@ import json
 import sys
 import timeit
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -59,13 +60,37 @@ def sample(array: np.ndarray) -> dict[str, Any]:
     }
 
 
+def with_backward(
+    library: Library, function: Callable[..., Any], arrays: list[Any]
+) -> Timed | None:
+    """The call and then its inputs' gradients, or None if its result is not a tensor with one."""
+    leaves = [
+        x.detach().requires_grad_() if library.to_numpy(x).dtype.kind in "fc" else x for x in arrays
+    ]
+    result = function(*leaves)
+    if not getattr(result, "requires_grad", False):
+        return None
+    cotangent = inputs.cotangent(library, result)
+
+    def run() -> list[Any]:
+        for leaf in leaves:
+            leaf.grad = None
+        function(*leaves).backward(cotangent)
+        return [leaf.grad for leaf in leaves]
+
+    return run
+
+
 def measure(case: Case, library: Library, names: dict[str, Any]) -> dict[str, Any]:
     call = case.spellings.get(library.name, case.call)
     if call == "-":
         return {}
     used = inputs.named_by(call)
     arrays = [inputs.make(library, n, tuple(case.shape), case.dtype, case.layout) for n in used]
-    function = functools.partial(eval(f"lambda {', '.join(used)}: {call}", names), *arrays)
+    of_arrays = eval(f"lambda {', '.join(used)}: {call}", names)
+    function = functools.partial(of_arrays, *arrays)
+    if case.backward and not (function := with_backward(library, of_arrays, arrays)):
+        return {}
     result: list[dict[str, Any]] = []
     map_arrays(lambda array: result.append(sample(library.to_numpy(array))), function())
     return {"seconds": best_seconds(function), "result": result}
