@@ -5,7 +5,8 @@
 namespace argand::cpu {
 
 /// Runs a step that needs no plan: one kernel, on one thread, over contiguous tensors and single
-/// values that need no conversion. Returns false, having done nothing, for any other step.
+/// values, or over tensors small enough to gather whole. Returns false, having done nothing, for
+/// any other step.
 bool try_direct(const engine::Step& step);
 
 }  // namespace argand::cpu

@@ -19,23 +19,24 @@ using engine::Program;
 using Form = std::vector<std::int64_t>;
 
 void describe(const Program& program, const std::vector<std::byte*>& addresses, Form& form) {
-  form.assign({program.shape.size(), std::ssize(program.ports)});
-  for (const std::int64_t length : program.shape) form.push_back(length);
+  const int rank = program.shape.size();
+  form.resize(2 + rank + addresses.size() * (1 + rank) + 2 * program.instructions.size());
+  std::int64_t* word = form.data();
+  *word++ = rank;
+  *word++ = std::ssize(addresses);
+  for (const std::int64_t length : program.shape) *word++ = length;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
-    form.push_back(std::ranges::find(addresses, addresses[i]) - addresses.begin());
-    for (const std::int64_t stride : program.ports[i].strides) form.push_back(stride);
+    *word++ = std::ranges::find(addresses, addresses[i]) - addresses.begin();
+    for (const std::int64_t stride : program.ports[i].strides) *word++ = stride;
   }
   for (const Instruction& instruction : program.instructions) {
-    std::int64_t kind = instruction.slot;
-    for (const int field : {static_cast<int>(instruction.code), static_cast<int>(instruction.dtype),
-                            static_cast<int>(instruction.op),
-                            2 * int{instruction.saturate} + int{instruction.average}}) {
-      kind = kind << 8 | field;
-    }
-    std::int64_t args = 0;
-    for (const engine::Value arg : instruction.args) args = args << 20 | arg;
-    form.push_back(kind);
-    form.push_back(args);
+    const auto field = [](auto value, int shift) {
+      return static_cast<std::int64_t>(value) << shift;
+    };
+    *word++ = field(instruction.slot, 32) | field(instruction.code, 24) |
+              field(instruction.dtype, 16) | field(instruction.op, 8) |
+              field(instruction.saturate, 1) | field(instruction.average, 0);
+    *word++ = field(instruction.args[0], 40) | field(instruction.args[1], 20) | instruction.args[2];
   }
 }
 

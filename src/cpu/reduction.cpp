@@ -155,7 +155,6 @@ class Reduction {
     }
   }
 
-  /// Reduces within the box, a run of neighbouring reduced axes at a time, from the last.
   const std::byte* fold_box(const Output& output, const Interpreter& interpreter, const Box& box,
                             std::byte* scratch) const {
     const engine::Value value = output.instruction->args[0];
@@ -168,21 +167,8 @@ class Reduction {
       output.kernels.divide(scratch, terms, scalars(box.size), scale_);
       terms = scratch;
     }
-    std::int64_t inner = 1;
-    std::int64_t outer = box.size;
-    for (int axis = box.extents.size() - 1; axis >= 0 && outer > 1;) {
-      const bool reduced = tiling_.is_reduced(axis);
-      std::int64_t length = 1;
-      while (axis >= 0 && tiling_.is_reduced(axis) == reduced) length *= box.extents[axis--];
-      outer /= length;
-      if (!reduced) {
-        inner *= length;
-      } else if (length > 1) {
-        output.kernels.fold(scratch, terms, outer, length, scalars(inner));
-        terms = scratch;
-      }
-    }
-    return terms;
+    return fold_axes(output.kernels, box.extents, tiling_.reduced_axes(),
+                     is_complex(dtype_) ? 2 : 1, terms, scratch);
   }
 
   void join_segments() {
@@ -244,6 +230,28 @@ class Reduction {
 }  // namespace
 
 void run_reduction(const Job& job) { Reduction(job, job.plan.tiling.terms(), true).run(); }
+
+const std::byte* fold_axes(const FoldKernels& kernels, const Shape& extents,
+                           std::uint64_t reduced_axes, int parts, const std::byte* terms,
+                           std::byte* scratch) {
+  const auto is_reduced = [=](int axis) { return (reduced_axes >> axis & 1U) != 0; };
+  std::int64_t inner = parts;
+  std::int64_t outer = extents.product();
+  // A run of neighbouring reduced axes at a time, from the last.
+  for (int axis = extents.size() - 1; axis >= 0 && outer > 1;) {
+    const bool reduced = is_reduced(axis);
+    std::int64_t length = 1;
+    while (axis >= 0 && is_reduced(axis) == reduced) length *= extents[axis--];
+    outer /= length;
+    if (!reduced) {
+      inner *= length;
+    } else if (length > 1) {
+      kernels.fold(scratch, terms, outer, length, inner);
+      terms = scratch;
+    }
+  }
+  return terms;
+}
 
 std::int64_t boxes_per_leaf(std::int64_t boxes) {
   constexpr std::int64_t most = 8;

@@ -33,6 +33,8 @@ class Tiling {
   double terms() const;
   std::int64_t box_count() const { return box_count_; }
   std::int64_t boxes_per_result() const { return boxes_per_result_; }
+  /// A bit for each.
+  std::uint64_t reduced_axes() const { return reduced_axes_; }
   bool is_reduced(int axis) const { return (reduced_axes_ >> axis & 1U) != 0; }
 
   void locate(std::int64_t number, Box& box) const;

@@ -60,7 +60,10 @@ void Grouping::place_early() {
       const bool has_room = group == related || groups_[group].members.size() < crowded;
       if (has_room && groups_[group].accepts(steps_[s])) break;
     }
-    if (group == std::ssize(groups_)) groups_.push_back({&steps_[s]});
+    if (group == std::ssize(groups_)) {
+      groups_.push_back({&steps_[s]});
+      groups_.back().members.reserve(std::min(steps_.size() - s, crowded));
+    }
     join(s, group);
   }
 }

@@ -17,7 +17,7 @@ class ProgramRunner {
   virtual void run(const Program& program) const = 0;
 
   /// A short cut for a step so small that building its program would take longer than running it.
-  /// Returns false, having done nothing, if there is none.
+  /// It allocates the output. Returns false, having done nothing, if there is none.
   virtual bool try_run(const Step& /*step*/) const { return false; }
 };
 

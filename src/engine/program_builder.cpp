@@ -73,9 +73,10 @@ void ProgramBuilder::run() {
   backend<ProgramRunner>("elementwise op", device_).run(finish());
 }
 
-Value ProgramBuilder::emit(const Instruction& instruction) {
+[[gnu::always_inline]] inline Value ProgramBuilder::emit(const Instruction& instruction) {
   Instruction& added = program_.instructions.emplace_back(instruction);
-  std::fill(added.args.begin() + added.arity, added.args.end(), 0);
+  for (int i = 0; i < max_arity; ++i)
+    added.args[i] = i < instruction.arity ? instruction.args[i] : 0;
   return static_cast<Value>(program_.instructions.size()) - 1;
 }
 

@@ -24,7 +24,10 @@ namespace {
 
 /// Bounds the scheduler's time and the memory that a queue keeps alive.
 constexpr std::size_t max_queued_steps = 128;
+/// A step of so few values is quicker to run than to schedule.
 constexpr std::int64_t tiny_step = 256;
+/// So is one of so few bytes, if the back end has a short cut for it.
+constexpr std::int64_t small_step_bytes = 4 << 10;
 
 using Storages = std::vector<std::shared_ptr<Storage>>;
 
@@ -204,11 +207,20 @@ Queue& this_threads_queue() {
 thread_local int fuse_depth = 0;
 thread_local bool has_queued = false;
 
-void run_now(const Step& step) {
+/// Runs the queued work that must come before the step.
+void settle_operands(const Step& step) {
   for_each_input(step, [](Storage& input) { settle(input, false); });
   if (step.overwrites()) settle(*step.output.storage, true);
+}
+
+bool try_short_cut(const Step& step) {
+  settle_operands(step);
+  return backend<ProgramRunner>("elementwise op", step.output.storage->device()).try_run(step);
+}
+
+void run_now(const Step& step) {
+  if (try_short_cut(step)) return;
   step.output.storage->allocate();
-  if (backend<ProgramRunner>("elementwise op", step.output.storage->device()).try_run(step)) return;
   const Uninterruptible scope(step.overwrites());
   ProgramBuilder builder(step);
   const Value value = builder.add(step);
@@ -216,13 +228,11 @@ void run_now(const Step& step) {
   builder.run();
 }
 
-/// Whether the step can wait, and would not be quicker to run than to schedule.
-bool is_worth_queueing(const Step& step) {
-  if (refuses_nan(step.output.dtype) || refuses_nan(step.result)) return false;
+bool follows_queued_work(const Step& step) {
   const Storage& output = *step.output.storage;
-  bool waits = output.queued_reads > 0 || output.queued_writes > 0;
-  for_each_input(step, [&](Storage& input) { waits |= input.queued_writes > 0; });
-  return waits || step.shape.product() > tiny_step;
+  bool follows = output.queued_reads > 0 || output.queued_writes > 0;
+  for_each_input(step, [&](Storage& input) { follows |= input.queued_writes > 0; });
+  return follows;
 }
 
 void enqueue(const Step& step) {
@@ -244,11 +254,15 @@ void enqueue(const Step& step) {
 void submit(const Step& step) {
   report_accesses(step);
   if (step.overwrites()) step.output.storage->count_write();
-  if (fuse_depth > 0 && is_worth_queueing(step)) {
-    enqueue(step);
-  } else {
-    run_now(step);
+  if (fuse_depth == 0 || refuses_nan(step.output.dtype) || refuses_nan(step.result)) {
+    return run_now(step);
   }
+  if (!follows_queued_work(step)) {
+    const std::int64_t count = step.shape.product();
+    if (count <= tiny_step) return run_now(step);
+    if (count <= small_step_bytes / itemsize(step.compute) && try_short_cut(step)) return;
+  }
+  enqueue(step);
 }
 
 bool queue_transform(const FftProblem& problem, const View& input, const View& output) {

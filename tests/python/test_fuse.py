@@ -17,7 +17,7 @@ class RandomProgram:
 
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
-        n = int(self.rng.choice([3, 17, 18, 70]))
+        n = int(self.rng.choice([3, 18, 33, 70]))
         self.arrays = [random_array(self.rng, (n, n), "complex64")]
         shapes = [(n, n), (n, n), (n,), (n, 1), (3, n, n)]
         self.pool = [ag.asarray(random_array(self.rng, s, self.pick(DTYPES).name)) for s in shapes]
