@@ -5,12 +5,9 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 import argand as ag
-from argand.io._numpy import to_numpy
 from argand.io._staging import staged
 
 __all__ = ["Mode", "montage", "render", "save_png"]
@@ -35,12 +32,12 @@ def render(
         raise ValueError(f"render: a picture needs two axes and some values, not shape {x.shape}")
     if not decibels > 0:
         raise ValueError(f"render: decibels must be positive, but is {decibels}")
-    planes = ag.reshape(x.detach(), (-1, *x.shape[-2:]))
+    planes = ag.reshape(x.detach().to_device("cpu"), (-1, *x.shape[-2:]))
     if peak is None:
-        peak = max(_largest_finite(_values(planes[i])) for i in range(planes.shape[0])) or 1.0
+        peak = _largest_finite(planes) or 1.0
     if not peak > 0:
         raise ValueError(f"render: peak must be positive, but is {peak}")
-    tiles = [_draw(_values(planes[i]), mode, peak, decibels) for i in range(planes.shape[0])]
+    tiles = [_draw(planes[i], mode, peak, decibels) for i in range(planes.shape[0])]
     return tiles[0] if len(tiles) == 1 else montage(tiles)
 
 
@@ -70,28 +67,30 @@ def save_png(path: str | os.PathLike[str], image: Image.Image) -> None:
         image.save(stream, format="PNG")
 
 
-def _values(plane: ag.Tensor) -> NDArray[np.complex128]:
-    return to_numpy(ag.astype(plane.to_device("cpu"), ag.complex128))
+def _magnitude(values: ag.Tensor) -> ag.Tensor:
+    return ag.abs(ag.astype(values, ag.complex128))
 
 
-def _largest_finite(values: NDArray[np.complex128]) -> float:
-    magnitude = np.abs(values)
-    return float(np.max(magnitude, where=np.isfinite(magnitude), initial=0))
+@ag.fuse
+def _largest_finite(values: ag.Tensor) -> float:
+    return float(ag.max(ag.nan_to_num(_magnitude(values), posinf=0)))
 
 
-def _channel(level: NDArray[np.floating]) -> Image.Image:
-    return Image.fromarray(np.rint(255 * np.clip(np.nan_to_num(level), 0, 1)).astype(np.uint8))
+def _channel(level: ag.Tensor) -> Image.Image:
+    pixels = ag.astype(ag.round(255 * ag.clip(ag.nan_to_num(level), 0, 1)), ag.uint8)
+    data = bytes(memoryview(pixels))  # type: ignore[arg-type]
+    return Image.frombytes("L", (level.shape[1], level.shape[0]), data)
 
 
-@np.errstate(all="ignore")
-def _draw(values: NDArray[np.complex128], mode: Mode, peak: float, decibels: float) -> Image.Image:
-    level = np.abs(values) / peak
+@ag.fuse
+def _draw(values: ag.Tensor, mode: Mode, peak: float, decibels: float) -> Image.Image:
+    level = _magnitude(values) / peak
     if mode == "magnitude":
         return _channel(level)
     if mode == "log":
-        return _channel(1 + 20 * np.log10(level) / decibels)
+        return _channel(1 + 20 * ag.log10(level) / decibels)
     if mode not in ("phase", "domain"):
         raise ValueError(f"render: the mode must be magnitude, log, phase or domain, not {mode!r}")
-    hue = _channel(np.angle(values) / math.tau % 1)
-    brightness = _channel(level if mode == "domain" else 1.0 - np.isnan(level))
+    hue = _channel(ag.angle(ag.astype(values, ag.complex128)) / math.tau % 1)
+    brightness = _channel(level if mode == "domain" else 1.0 - ag.isnan(level))
     return Image.merge("HSV", (hue, Image.new("L", hue.size, 255), brightness)).convert("RGB")

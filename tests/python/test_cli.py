@@ -38,6 +38,26 @@ def test_the_module_runs_and_reports_an_error_in_one_line(tmp_path):
     assert result.stderr == f"argand: {tmp_path}/absent.npy: No such file or directory\n"
 
 
+@pytest.mark.parametrize(
+    "line", ["info x.npy --stats", "convert x.npy y.cfl", "diff x.npy x.npy", "show x.npy", "demo"]
+)
+def test_commands_start_without_the_slow_imports(line, tmp_path):
+    np.save(tmp_path / "x.npy", ramp((2, 3)))
+    command = [sys.executable, "-X", "importtime", "-m", "argand", *line.split()]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "argand.cli" in imported and not imported & {"numpy", "tqdm"}
+
+
+def test_only_a_terminal_gets_a_progress_bar(run, monkeypatch):
+    np.save("x.npy", ramp((2, 3)))
+    assert "%|" not in run("convert x.npy y.npy")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "%|" in run("convert x.npy y.npy")
+    assert run("convert x.npy y.npy --quiet") == ""
+    assert "Conjugate gradients" in run("demo")
+
+
 def test_info_prints_a_table(run):
     tensors = {"kspace": ramp((20, 30)), "w": ag.zeros(6, dtype=ag.float4_e2m1fn)}
     ag.save("x.safetensors", tensors, metadata={"note": "text"})
@@ -156,6 +176,10 @@ def test_convert_in_place_keeps_what_is_not_a_tensor(run):
         ([np.nan], [1.0], "--atol 9", 1, "inf inf"),
         ([1.0], [np.inf], "--rtol 9", 1, "differs"),
         ([2**62 + 1], [2**62], "", 1, "differs"),
+        (np.uint64([2**63]), [2**63 - 1], "", 1, "1 1.08e-19 differs"),
+        ([2**53 + 1], [2.0**53], "", 1, "differs"),
+        ([-1], [-1 - 2.0**-52], "", 1, "differs"),
+        ([-(2**63), -1], [-(2.0**63), -1.0], "", 0, "equal"),
         (np.float32([1]), [1.0], "", 0, "equal (float32 and float64)"),
         ([1.0], [[1.0]], "", 1, "shapes differ"),
         ({"a": [1], "b": [1]}, {"a": [1]}, "", 1, "only in a.safetensors"),

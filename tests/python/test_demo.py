@@ -151,7 +151,7 @@ def test_phantom_from_the_command_line(tmp_path):
 
 def check_refusal(path, reason, capsys):
     assert main(["demo", str(path), "-o", str(path.parent / "out")]) != 0
-    (line,) = capsys.readouterr().err.rpartition("\r")[2].splitlines()
+    (line,) = capsys.readouterr().err.splitlines()
     assert path.name in line and reason in line
     assert not list(path.parent.glob("out/*"))
 

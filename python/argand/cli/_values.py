@@ -1,10 +1,6 @@
-"""Summing up a file's values, piece by piece."""
+"""Summing up a file's values, piece by piece. Importing NumPy would take longer than most runs."""
 
 import math
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 import argand as ag
 
@@ -13,11 +9,20 @@ def kind_of(dtype: ag.DType) -> str:
     return next(kind for kind in ("bool", "int", "float", "complex") if kind in dtype.name)
 
 
-def widened(piece: ag.Tensor) -> NDArray[Any]:
+def widened(piece: ag.Tensor) -> ag.Tensor:
     """The same values, exactly, as 64-bit integers, float64 or complex128."""
     widest = {"bool": ag.int64, "int": ag.int64, "float": ag.float64, "complex": ag.complex128}
     dtype = ag.uint64 if piece.dtype == ag.uint64 else widest[kind_of(piece.dtype)]
-    return np.atleast_1d(np.asarray(ag.astype(piece, dtype, copy=False)))
+    return ag.astype(piece, dtype, copy=False)
+
+
+def inexact(wide: ag.Tensor) -> ag.Tensor:
+    return ag.astype(wide, ag.float64) if kind_of(wide.dtype) == "int" else wide
+
+
+def only_finite(values: ag.Tensor) -> ag.Tensor:
+    finite = ag.isfinite(values)
+    return values if ag.all(finite) else values[finite]
 
 
 class SumOfSquares:
@@ -27,12 +32,13 @@ class SumOfSquares:
         self._scale = 0.0
         self._sum = 0.0
 
-    def add(self, finite: NDArray[Any]) -> None:
-        values = np.abs(finite.astype(np.float64, copy=False))
-        scale = max(self._scale, float(values.max(initial=0)))
+    @ag.fuse
+    def add(self, finite: ag.Tensor) -> None:
+        values = inexact(finite)
+        scale = max(self._scale, float(ag.max(ag.abs(values))) if values.size else 0.0)
         if scale > 0:
             self._sum *= (self._scale / scale) ** 2
-            self._sum += float(np.sum(np.square(values / scale)))
+            self._sum += float(ag.sum(ag.square(values / scale)))
             self._scale = scale
 
     def root(self, count: int = 1) -> float:

@@ -7,9 +7,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 import argand as ag
+from argand.cli._progress import progress_bar
 from argand.cli._text import count_of, printable
 from argand.cli._values import kind_of
 from argand.io import StoredTensor
@@ -78,9 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
         chosen = [reader[name] for name in dict.fromkeys(arguments.tensor or reader)]
         to_cast = _names_to_cast(chosen, arguments.dtype)
         total = sum(tensor.nbytes for tensor in chosen)
-        with tqdm(
-            total=total, unit="B", unit_scale=True, leave=False, disable=arguments.quiet or None
-        ) as bar:
+        with progress_bar(total=total, unit="B", unit_scale=True, quiet=arguments.quiet) as advance:
             tensors = {
                 t.name: Converted(
                     reader,
@@ -89,7 +86,7 @@ def run(arguments: argparse.Namespace) -> None:
                     t.shape,
                     t.column_major,
                     arguments.saturate,
-                    bar.update,
+                    advance,
                 )
                 for t in chosen
             }

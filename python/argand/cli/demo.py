@@ -12,11 +12,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 import argand as ag
 from argand import picture
 from argand.cli import _phantom, _scan
+from argand.cli._progress import progress_bar
 from argand.linalg import cg
 
 # The maps have a root-sum-of-squares of 1, so A has a norm of at most 1 whatever the data's scale.
@@ -81,17 +80,18 @@ def run(arguments: argparse.Namespace) -> None:
     folder: Path = arguments.output
     folder.mkdir(parents=True, exist_ok=True)
 
-    with tqdm(desc="Conjugate gradients", unit=" iterations", leave=False) as progress:
+    residuals: list[float] = []
+    with progress_bar(desc="Conjugate gradients", unit=" iterations") as advance:
 
         def report(_iteration: int, residual: float) -> None:
-            progress.set_postfix(residual=f"{residual:.0e}", refresh=False)
-            progress.update()
+            residuals.append(residual)
+            advance(1, residual=f"{residual:.0e}")
 
         start = time.perf_counter()
         maps = estimate_maps(scan.kspace, scan.radii)
         solution = reconstruct(scan.kspace, scan.mask, maps, report)
         seconds = time.perf_counter() - start
-    print(f"Converged in {progress.n} iterations and {seconds:.3f} s")
+    print(f"Converged in {len(residuals)} iterations and {seconds:.3f} s")
 
     image = scan.in_original_units(solution)
     zero_filled = root_sum_of_squares(to_views(scan.kspace))

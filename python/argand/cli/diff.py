@@ -3,14 +3,11 @@
 import argparse
 import math
 import sys
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 import argand as ag
 from argand.cli._text import count_of, print_table
-from argand.cli._values import SumOfSquares, widened
+from argand.cli._values import SumOfSquares, inexact, kind_of, only_finite, widened
 from argand.io import Reader, StoredTensor
 from argand.io._pieces import boxes
 
@@ -69,34 +66,46 @@ def _pairs(a: Reader, b: Reader) -> list[tuple[str, StoredTensor | None, StoredT
     return [(name, a.get(name), b.get(name)) for name in sorted({*a, *b})]
 
 
-def _distance(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
-    """|x - y|, but 0 between like infinities or NaNs, and infinite between unlike ones."""
-    # float64 would round large integers.
-    x, y = (v.astype(np.longdouble) if v.dtype.kind in "iu" else v for v in (x, y))
-    distance: NDArray[Any] = np.abs(x - y)
-    unusual = ~np.isfinite(distance)
-    x, y = x[unusual], y[unusual]
-    same_real, same_imag = (
-        (p == q) | (np.isnan(p) & np.isnan(q)) for p, q in ((x.real, y.real), (x.imag, y.imag))
-    )
-    distance[unusual] = np.where(same_real & same_imag, 0, np.inf)
-    return distance
+def _lost_in_float64(wide: ag.Tensor) -> ag.Tensor | float:
+    """What rounding takes from an integer. Less its last 11 bits, any integer converts exactly."""
+    if kind_of(wide.dtype) != "int":
+        return 0.0
+    low = wide & 0x7FF
+    return inexact(wide - low) - inexact(wide) + inexact(low)
 
 
-@np.errstate(all="ignore")
+def _difference(x: ag.Tensor, y: ag.Tensor) -> ag.Tensor:
+    return inexact(x) - inexact(y) + (_lost_in_float64(x) - _lost_in_float64(y))
+
+
+def _alike(p: ag.Tensor, q: ag.Tensor) -> ag.Tensor:
+    return (p == q) | (ag.isnan(p) & ag.isnan(q))
+
+
+def _distance(a: ag.Tensor, b: ag.Tensor) -> ag.Tensor:
+    """|a - b|, but 0 between like infinities or NaNs, and infinite between unlike ones."""
+    distance = ag.abs(_difference(widened(a), widened(b)))
+    if ag.all(finite := ag.isfinite(distance)):
+        return distance
+    x, y = inexact(widened(a)), inexact(widened(b))
+    same = _alike(x.real, y.real) & _alike(x.imag, y.imag)
+    return ag.where(finite, distance, ag.where(same, 0.0, math.inf))
+
+
+@ag.fuse
 def _compare(name: str, a: StoredTensor, b: StoredTensor, atol: float, rtol: float) -> Row:
     errors, references = SumOfSquares(), SumOfSquares()
     largest = 0.0
     outside = 0
     for box in boxes(a.shape, a.column_major, b.column_major):
-        x, y = (widened(ag.ascontiguousarray(tensor[box])) for tensor in (a, b))
-        error, size = _distance(x, y), np.abs(y if y.dtype.kind == "c" else y.astype(float))
+        reference = b[box]
+        error, size = _distance(a[box], reference), ag.abs(inexact(widened(reference)))
         # The magnitude of a finite complex value can overflow.
-        allowed = atol + rtol * np.minimum(size, sys.float_info.max)
-        outside += int(np.count_nonzero((error > allowed) | np.isinf(error)))
-        largest = max(largest, float(error.max()))
-        errors.add(error[np.isfinite(error)])
-        references.add(size[np.isfinite(size)])
+        allowed = atol + rtol * ag.minimum(size, sys.float_info.max)
+        outside += int(ag.count_nonzero((error > allowed) | ag.isinf(error)))
+        largest = max(largest, float(ag.max(error)))
+        errors.add(only_finite(error))
+        references.add(only_finite(size))
 
     relative = 0.0 if largest == 0 else math.inf
     if math.isfinite(largest) and references.root() > 0:

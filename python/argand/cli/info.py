@@ -5,11 +5,9 @@ import json
 import math
 from typing import Any
 
-import numpy as np
-
 import argand as ag
 from argand.cli._text import count_of, print_table, printable, size_text
-from argand.cli._values import SumOfSquares, widened
+from argand.cli._values import SumOfSquares, only_finite, widened
 from argand.io import Reader, StoredTensor
 from argand.io._pieces import pieces
 
@@ -55,20 +53,26 @@ def _report(reader: Reader, with_statistics: bool) -> dict[str, Any]:
     }
 
 
+@ag.fuse
+def _levels(piece: ag.Tensor) -> ag.Tensor:
+    return ag.abs(widened(piece)) if piece.is_complex() else widened(piece)
+
+
+@ag.fuse
 def _statistics(tensor: StoredTensor) -> dict[str, Any]:
     lows, highs, shares = [], [], []
     squares = SumOfSquares()
     count = nans = 0
     for index in pieces(tensor.shape, column_major=tensor.column_major):
-        values = widened(tensor[index])
-        nans += int(np.count_nonzero(np.isnan(values)))
-        levels = np.abs(values) if values.dtype.kind == "c" else values
-        finite = levels[np.isfinite(levels)]
+        piece = tensor[index]
+        finite = only_finite(_levels(piece))
+        if finite.size < piece.size:
+            nans += int(ag.count_nonzero(ag.isnan(widened(piece))))
         if finite.size:
             count += finite.size
-            lows.append(finite.min().item())
-            highs.append(finite.max().item())
-            shares.append(float(np.sum(finite / tensor.size)))
+            lows.append(ag.min(finite).item())
+            highs.append(ag.max(finite).item())
+            shares.append(float(ag.sum(finite / tensor.size)))
             squares.add(finite)
     return {
         "min": min(lows, default=None),
