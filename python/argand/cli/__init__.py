@@ -5,6 +5,8 @@ takes the parsed arguments and returns the exit status, or None for success.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -63,7 +65,9 @@ def report(message: object, *origin: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command line and returns its exit status."""
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
+        atexit.register(gc.freeze)  # Python's last collection would take a tenth of a short run.
     arguments = build_parser(argv).parse_args(argv)
     try:
         with warnings.catch_warnings():
