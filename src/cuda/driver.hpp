@@ -37,7 +37,6 @@
   X(cuMemHostAlloc, void**, std::size_t, unsigned) \
   X(cuMemcpyHtoDAsync_v2, void*, const void*, std::size_t, void*) \
   X(cuMemcpyDtoHAsync_v2, void*, const void*, std::size_t, void*) \
-  X(cuMemcpyDtoDAsync_v2, void*, const void*, std::size_t, void*) \
   X(cuMemsetD8Async, void*, unsigned char, std::size_t, void*) \
   X(cuModuleLoadData, void**, const void*) \
   X(cuModuleGetFunction, void**, void*, const char*) \

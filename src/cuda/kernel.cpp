@@ -36,12 +36,6 @@ struct TextHash : std::hash<std::string_view> {
 
 }  // namespace
 
-Kernel Kernel::in(std::string_view header, std::string_view kernel) {
-  return generated(text_of(header, ' ', kernel), [&] {
-    return KernelSource{text_of("#include \"cuda/kernels/", header, "\"\n"), std::string(kernel)};
-  });
-}
-
 Kernel Kernel::generated(std::string_view key, FunctionRef<KernelSource()> write) {
   // First, since a forked child must not touch the lock.
   const Driver& cu = driver();

@@ -17,13 +17,8 @@ struct Grid {
   /// Blocks along x, y and z. At most 2^31 - 1, 65535 and 65535.
   std::array<std::int64_t, 3> blocks;
   /// In a block, along x alone.
-  int threads = 256;
+  int threads;
 };
-
-/// Enough blocks of `threads` for one thread for each of `count` items.
-inline Grid grid_for(std::int64_t count, int threads = 256) {
-  return {{(count + threads - 1) / threads, 1, 1}, threads};
-}
 
 /// What `compile` takes, for one kernel.
 struct KernelSource {
@@ -34,11 +29,6 @@ struct KernelSource {
 /// A kernel that is loaded for good. It is compiled only if neither memory nor disk has it.
 class Kernel {
  public:
-  /// A `__global__` function of `argand::gpu`, in a header of src/cuda/kernels:
-  ///
-  ///   Kernel::in("scan.hpp", text_of("scan_lines<", dtype, ">")).launch(grid_for(n), x, y, n);
-  static Kernel in(std::string_view header, std::string_view kernel);
-
   /// A kernel from generated source. `key` stands for it, so that it is written only once.
   static Kernel generated(std::string_view key, FunctionRef<KernelSource()> write);
 

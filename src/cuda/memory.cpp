@@ -88,10 +88,6 @@ void download(void* to, const void* from, std::int64_t bytes) {
   cu.cuStreamSynchronize(stream());
 }
 
-void copy_bytes(void* to, const void* from, std::int64_t bytes) {
-  if (bytes > 0) driver().cuMemcpyDtoDAsync_v2(to, from, bytes, stream());
-}
-
 void fill_bytes(void* to, std::uint8_t value, std::int64_t bytes) {
   if (bytes > 0) driver().cuMemsetD8Async(to, value, bytes, stream());
 }

@@ -23,7 +23,6 @@ inline Buffer scratch(std::int64_t bytes) { return Buffer(bytes, Device::cuda); 
 void upload(void* to, const void* from, std::int64_t bytes);
 /// Waits for the values.
 void download(void* to, const void* from, std::int64_t bytes);
-void copy_bytes(void* to, const void* from, std::int64_t bytes);
 void fill_bytes(void* to, std::uint8_t value, std::int64_t bytes);
 
 // What is behind a `Buffer` on the GPU: a pool of the driver's, which keeps what is released.

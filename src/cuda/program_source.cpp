@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "argand/float_format.hpp"
 #include "core/fail.hpp"
+#include "engine/step.hpp"
 
 namespace argand::cuda {
 namespace {
@@ -107,8 +107,7 @@ class SourceWriter {
 }  // namespace
 
 bool may_meet_missing_nan(const Listing& listing, const Instruction& instruction) {
-  return instruction.code == Code::cast && is_inexact(instruction.dtype) &&
-         !float_format(instruction.dtype).has_nan &&
+  return instruction.code == Code::cast && engine::refuses_nan(instruction.dtype) &&
          is_inexact(listing.instructions[instruction.args[0]].dtype);
 }
 

@@ -8,6 +8,7 @@
 #include "argand/float_format.hpp"
 #include "argand/fuse.hpp"
 #include "argand/reduce.hpp"
+#include "argand/type_info.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 
@@ -24,10 +25,8 @@ Tensor clamp_between(Tensor x, const Scalar& least, const Scalar& greatest) {
 
 std::optional<Tensor> cast_by_clamping(const Tensor& x, DType dtype) {
   if (is_integer(dtype) && is_integer(x.dtype())) {
-    const bool is_signed = kind(dtype) == DTypeKind::signed_int;
-    const std::uint64_t greatest = UINT64_MAX >> (64 - info(dtype).bits + (is_signed ? 1 : 0));
-    const std::int64_t least = is_signed ? -static_cast<std::int64_t>(greatest) - 1 : 0;
-    return fuse([&] { return astype(clamp_between(x, least, greatest), dtype); });
+    const IntegerInfo range = iinfo(dtype);
+    return fuse([&] { return astype(clamp_between(x, range.min, range.max), dtype); });
   }
   const bool is_encoded = is_narrow(dtype) && real_type(dtype) != real_type(x.dtype());
   if (!is_inexact(dtype) || is_encoded || !float_format(dtype).has_infinity) return std::nullopt;

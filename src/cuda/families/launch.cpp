@@ -40,7 +40,8 @@ Kernel item_kernel(items::Name name, std::initializer_list<DType> types) {
 
 Grid item_grid(Index count) {
   constexpr Index most_threads = Index{1} << 28;
-  return grid_for(std::min(count, most_threads));
+  constexpr int block_threads = 256;
+  return {{ceil_div(std::min(count, most_threads), block_threads), 1, 1}, block_threads};
 }
 
 DType wrapping(DType dtype) {

@@ -23,9 +23,6 @@ inline unsigned __shfl_xor_sync(unsigned /*mask*/, unsigned value, int distance)
   return static_cast<unsigned>(mock::meet_warp(value)[(threadIdx.x ^ distance) % 32]);
 }
 
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
-inline int __clzll(long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return static_cast<unsigned long long>(static_cast<unsigned __int128>(a) * b >> 64);
 }

@@ -216,11 +216,6 @@ int cuMemcpyDtoHAsync_v2(void* to, const void* from, std::size_t bytes, void*) {
     return gpu.memory.holds(from, bytes) && !gpu.memory.holds(to, 1) && copy(to, from, bytes);
   });
 }
-int cuMemcpyDtoDAsync_v2(void* to, const void* from, std::size_t bytes, void*) {
-  return in_context(__func__, [&] {
-    return gpu.memory.holds(from, bytes) && gpu.memory.holds(to, bytes) && copy(to, from, bytes);
-  });
-}
 int cuMemsetD8Async(void* to, unsigned char value, std::size_t bytes, void*) {
   return in_context(__func__, [&] {
     const DeviceAccess access;
