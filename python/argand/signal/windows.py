@@ -7,6 +7,8 @@ from argand._core.signal import _window
 
 
 class Placement(TypedDict, total=False):
+    """The keywords `dtype` and `device`, which every window takes."""
+
     dtype: DType | None
     device: str | None
 
