@@ -6,12 +6,13 @@ one eight. Flops are the textbook's count, so a kernel that saves multiplication
 
 import functools
 import math
-import os
 import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 import argand as ag
 from harness.options import limit_threads, matching, new_parser
@@ -47,9 +48,13 @@ class Arithmetic(NamedTuple):
         return f"{self.family}: `{self.call}`, {self.dtype} {'x'.join(map(str, self.shapes[0]))}"
 
 
+def fft_flops(count: int) -> float:
+    return 5 * count * math.log2(count)
+
+
 def fft(call: str, dtype: str, batch: int, *lengths: int) -> Arithmetic:
-    count = math.prod(lengths)
-    return Arithmetic("FFT", call, dtype, [(batch, *lengths)], batch * 5 * count * math.log2(count))
+    flops = batch * fft_flops(math.prod(lengths))
+    return Arithmetic("FFT", call, dtype, [(batch, *lengths)], flops)
 
 
 def multiply_adds(dtype: str, count: float) -> float:
@@ -74,7 +79,7 @@ def convolution(dtype: str, channels: int, side: int) -> Arithmetic:
 
 def nufft(coils: int, side: int, points: int) -> Arithmetic:
     """An FFT of twice the sides, and at each point the 6x6 real taps that give five digits."""
-    flops = fft("", "", coils, 2 * side, 2 * side).flops + coils * points * 36 * 4
+    flops = coils * (fft_flops(4 * side**2) + points * 36 * 4)
     shapes = [(coils, side, side), (points, 2)]
     return Arithmetic("NUFFT", "plan.forward(x)", "complex64", shapes, flops)
 
@@ -146,12 +151,17 @@ def prepare(
     return function, sum(tensor.nbytes for tensor in (*tensors, function()))
 
 
-def stream_cell(row: Stream, size: int, bandwidth: float, folder: str) -> str:
+def bytes_per_second(row: Stream, size: int, folder: str) -> float:
     operands = 2 if "y" in compile(row.call, "", "eval").co_names else 1
     _, per_square = prepare(row, [(COLUMNS, COLUMNS)] * operands, folder)
     rows = round(COLUMNS * size / per_square)
     function, moved = prepare(row, [(rows, COLUMNS)] * operands, folder)
-    return rate_text(moved / best_seconds(function), bandwidth)
+    return moved / best_seconds(function)
+
+
+def flops_per_second(row: Arithmetic, folder: str) -> float:
+    function, _ = prepare(row, row.shapes, folder)
+    return row.flops / best_seconds(function)
 
 
 def rate_text(rate: float, peak: float) -> str:
@@ -164,34 +174,42 @@ def main() -> None:
     arguments = parser.parse_args()
     chosen = matching([*STREAMS, *ARITHMETIC], arguments.patterns)
     threads = limit_threads(arguments.threads)
-
+    ag.set_num_threads(threads)
     sets = working_sets(threads)
-    command = [os.path.abspath(arguments.cpp), *map(str, (threads, *sets.values()))]
-    lines = subprocess.check_output(command, text=True).splitlines()
-    (single, double), *bandwidths = ([float(rate) for rate in line.split()] for line in lines)
+    _, *levels = sets  # On what fits in L1, the call takes longer than the kernel.
+
+    def peaks() -> np.ndarray:
+        command = [arguments.cpp, *map(str, (threads, *sets.values()))]
+        return np.loadtxt(subprocess.check_output(command, text=True).splitlines())
+
+    before = peaks()
+    with tempfile.TemporaryDirectory() as folder:
+        streams = {
+            row.name: {level: bytes_per_second(row, sets[level], folder) for level in levels}
+            for row in STREAMS
+            if row in chosen
+        }
+        arithmetic = [(row, flops_per_second(row, folder)) for row in ARITHMETIC if row in chosen]
+    # What a shared machine has to give varies from second to second.
+    (single, double), *rest = np.maximum(before, peaks())
+    bandwidths = dict(zip(sets, rest, strict=True))
+
     print(f"Threads: {threads}. Peak GFLOP/s: {single / 1e9:.0f} single, {double / 1e9:.0f} double")
     rows = [
-        [level, f"{size // 1024:,}", *(f"{rate / 1e9:.0f}" for rate in rates)]
-        for (level, size), rates in zip(sets.items(), bandwidths, strict=True)
+        [level, f"{sets[level] // 1024:,}", *(f"{rate / 1e9:.0f}" for rate in rates)]
+        for level, rates in bandwidths.items()
     ]
     print_table("Peak GB/s", ["Level", "Working set, KiB", "Reading", "Copying"], rows)
-
-    # On what fits in L1, the call takes longer than the kernel.
-    _, *levels = zip(sets.values(), map(max, bandwidths), strict=True)
-    with tempfile.TemporaryDirectory() as folder:
-        rows = [
-            [row.name, *(stream_cell(row, *level, folder) for level in levels)]
-            for row in chosen
-            if isinstance(row, Stream)
-        ]
-        print_table("GB/s, and the share of the level's higher peak", ["Call", *[*sets][1:]], rows)
-
-        rows = []
-        for row in (row for row in chosen if isinstance(row, Arithmetic)):
-            seconds = best_seconds(prepare(row, row.shapes, folder)[0])
-            peak = single if row.dtype in ("float32", "complex64") else double
-            rows.append([row.name, rate_text(row.flops / seconds, peak)])
-        print_table("GFLOP/s, and the share of the peak", ["Call", "Rate"], rows)
+    rows = [
+        [name, *(rate_text(rates[level], max(bandwidths[level])) for level in levels)]
+        for name, rates in streams.items()
+    ]
+    print_table("GB/s, and the share of the level's higher peak", ["Call", *levels], rows)
+    rows = [
+        [row.name, rate_text(rate, single if row.dtype in ("float32", "complex64") else double)]
+        for row, rate in arithmetic
+    ]
+    print_table("GFLOP/s, and the share of the peak", ["Call", "Rate"], rows)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@
 #include <span>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -113,17 +114,21 @@ double best_rate(int threads, std::size_t bytes, double (*kernel)(Blocks)) {
   constexpr int samples = 8;
   constexpr double least_work = 1e9;
 
-  std::barrier together(threads);
+  // A sample lasts from one meeting of all threads to the next.
+  auto last = Clock::now();
+  std::chrono::duration<double> elapsed{};
+  std::barrier together(threads, [&]() noexcept {
+    const auto now = Clock::now();
+    elapsed = now - std::exchange(last, now);
+  });
   double best = 0;
   const auto run = [&](int thread) {
     std::vector<Block> blocks = allocate(bytes / threads);
+    together.arrive_and_wait();
     for (int sample = 0; sample < samples; ++sample) {
-      together.arrive_and_wait();
-      const auto start = Clock::now();
       double work = 0;
       for (; work < least_work; escape(blocks)) work += kernel(blocks);
       together.arrive_and_wait();
-      const std::chrono::duration<double> elapsed = Clock::now() - start;
       if (thread == 0) best = std::max(best, threads * work / elapsed.count());
     }
   };

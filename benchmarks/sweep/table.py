@@ -285,7 +285,7 @@ EXEMPT = {
         linalg.cg
     """,
     "is in cases/files.py or nufft.py": "load open save fft.nufft fft.nufft_adjoint",
-    "is timed by the Fourier neural operator of cases/training.py": """
+    "is, in two dimensions, in the Fourier neural operator of cases/training.py": """
         F.spectral_conv1d F.spectral_conv2d F.spectral_conv3d
     """,
     "has no peer": "quantize dequantize dequantize_rows show",
