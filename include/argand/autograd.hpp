@@ -63,12 +63,14 @@ class Pullback {
   std::shared_ptr<const Graph> graph_;
 };
 
+/// Calls `function` once, and keeps what its derivative needs.
 inline Pullback vjp(const TensorFunction& function, const Tensors& inputs) {
   return {function, inputs};
 }
 
 /// The outputs, and each input's gradient of the first, which must be a real scalar.
 std::pair<Tensors, Tensors> value_and_grad(const TensorFunction& function, const Tensors& inputs);
+/// For a loss of one tensor.
 std::pair<Tensor, Tensor> value_and_grad(const std::function<Tensor(const Tensor&)>& loss,
                                          const Tensor& x);
 Tensor grad(const std::function<Tensor(const Tensor&)>& loss, const Tensor& x);

@@ -34,10 +34,12 @@ class Backend {
   /// All the program's ports are on this device.
   virtual void run(const engine::Program& program) const = 0;
 
+  /// Waits for all the work so far.
   virtual void synchronize() const {}
 
   /// Memory that was released and is kept for reuse.
   virtual std::int64_t cached_bytes() const { return 0; }
+  /// Gives that memory back.
   virtual void empty_cache() const {}
 };
 

@@ -10,13 +10,15 @@ namespace argand {
 
 /// A tensor whose values are unspecified.
 Tensor empty(const Shape& shape, DType dtype = DType::float64, Device device = Device::cpu);
+/// A tensor of zeros, or of ones.
 Tensor zeros(const Shape& shape, DType dtype = DType::float64, Device device = Device::cpu);
 Tensor ones(const Shape& shape, DType dtype = DType::float64, Device device = Device::cpu);
-/// Throws if `dtype`, by default the value's own, is an integer too small or is real beside a
-/// complex value.
+/// One value everywhere. Throws if `dtype`, by default the value's own, is an integer too small or
+/// is real beside a complex value.
 Tensor full(const Shape& shape, const Scalar& value, std::optional<DType> dtype = {},
             Device device = Device::cpu);
 
+/// The same with the shape and the device of `x`, and by default its dtype.
 Tensor empty_like(const Tensor& x, std::optional<DType> dtype = {});
 Tensor zeros_like(const Tensor& x, std::optional<DType> dtype = {});
 Tensor ones_like(const Tensor& x, std::optional<DType> dtype = {});
@@ -43,6 +45,7 @@ Tensor asarray(const Range& values, const std::optional<Shape>& shape = {}) {
                        dtype_of<std::ranges::range_value_t<Range>>, shape.value_or(Shape{count}));
 }
 
+/// The same for values in braces.
 template <Element T>
 Tensor asarray(std::initializer_list<T> values, const std::optional<Shape>& shape = {}) {
   return asarray<std::initializer_list<T>>(values, shape);

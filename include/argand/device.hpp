@@ -10,11 +10,14 @@ namespace argand {
 /// <argand/backend.hpp>, makes further values.
 enum class Device : std::uint8_t { cpu, cuda };
 
+/// The most that there can be, these two included.
 inline constexpr int max_devices = 8;
 
+/// "cpu", "cuda", or the name that it was registered with.
 std::string_view name(Device device);
 
-/// Throws `ValueError` if there is no such device, and `DeviceError` if it cannot be used here.
+/// The inverse of `name`. Throws `ValueError` if there is no such device, and `DeviceError` if it
+/// cannot be used here.
 Device device_from_name(std::string_view name);
 
 /// The devices that can be used here.

@@ -63,6 +63,7 @@ struct DTypeInfo {
   int dlpack_code;
 };
 
+/// In the order of `DType`.
 inline constexpr std::array dtype_table{
 #define ARGAND_ROW(name, type, kind, bits, compute, part, file_name, code) \
   DTypeInfo{DType::name,     DType::name == DType::bool_ ? "bool" : #name, \
@@ -73,6 +74,7 @@ inline constexpr std::array dtype_table{
 #undef ARGAND_ROW
 };
 
+/// A dtype's row, and two of its columns.
 constexpr const DTypeInfo& info(DType dtype) {
   return dtype_table[static_cast<std::size_t>(dtype)];
 }
@@ -82,6 +84,7 @@ constexpr DTypeKind kind(DType dtype) { return info(dtype).kind; }
 /// Bytes per element in a tensor. 4- and 6-bit values take one byte each, so that strides work.
 constexpr std::int64_t itemsize(DType dtype) { return (info(dtype).bits + 7) / 8; }
 
+/// Tests of the kind. Inexact means real floating or complex, and bool is no integer.
 constexpr bool is_complex(DType dtype) { return kind(dtype) == DTypeKind::complex; }
 constexpr bool is_real_floating(DType dtype) { return kind(dtype) == DTypeKind::real; }
 constexpr bool is_inexact(DType dtype) { return is_real_floating(dtype) || is_complex(dtype); }
@@ -102,6 +105,7 @@ DType complex_type(DType dtype);
 /// The dtype of an operation on tensors of dtypes `a` and `b`.
 DType promote_types(DType a, DType b);
 
+/// The inverse of `name`, and empty for an unknown one.
 std::optional<DType> dtype_from_name(std::string_view name);
 
 /// Element types that C++ lacks. They are defined in <argand/element.hpp>.
@@ -146,9 +150,11 @@ ARGAND_DTYPES(ARGAND_ROW)
 template <class T>
 concept Element = requires { detail::DTypeOf<std::remove_cv_t<T>>::value; };
 
+/// The dtype whose elements are `T`.
 template <Element T>
 inline constexpr DType dtype_of = detail::DTypeOf<std::remove_cv_t<T>>::value;
 
+/// The type of the elements of `D`.
 template <DType D>
 using element_t = typename detail::ElementOf<D>::type;
 

@@ -5,8 +5,8 @@
 #include "argand/elementwise_table.hpp"
 #include "argand/tensor.hpp"
 
-// Operands broadcast against each other and promote to one dtype. elementwise_table.hpp lists and
-// describes the functions that the two macros below declare.
+// Operands broadcast against each other and promote to one dtype. Each row of
+// elementwise_table.hpp declares and describes a function.
 
 namespace argand {
 
@@ -21,6 +21,7 @@ ARGAND_BINARY_OPS(ARGAND_ROW)
 /// `x1` where `condition` holds, and `x2` elsewhere.
 Tensor where(const Operand& condition, const Operand& x1, const Operand& x2);
 
+/// Two tensors, or a tensor and a number.
 template <class A, class B>
 concept OperatorOperands = std::convertible_to<A, Operand> && std::convertible_to<B, Operand> &&
                            (std::same_as<A, Tensor> || std::same_as<B, Tensor>);
@@ -47,6 +48,7 @@ ARGAND_OPERATOR(>, greater)
 ARGAND_OPERATOR(>=, greater_equal)
 #undef ARGAND_OPERATOR
 
+/// `negative`, `positive` and `bitwise_invert`.
 inline Tensor operator-(const Tensor& x) { return negative(x); }
 inline Tensor operator+(const Tensor& x) { return positive(x); }
 inline Tensor operator~(const Tensor& x) { return bitwise_invert(x); }

@@ -34,6 +34,7 @@ struct OptionsN {
   bool centered = false;
 };
 
+/// Complex transforms along one axis, two or any number, and their inverses.
 Tensor fft(const Tensor& x, const Options& options = {});
 Tensor fft2(const Tensor& x, const OptionsN& options = {});
 Tensor fftn(const Tensor& x, const OptionsN& options = {});
@@ -63,6 +64,7 @@ Tensor ihfftn(const Tensor& x, const OptionsN& options = {});
 
 /// Moves position 0 to position n / 2 along the given axes, or all of them.
 Tensor fftshift(const Tensor& x, const std::optional<Axes>& axes = {});
+/// Its inverse.
 Tensor ifftshift(const Tensor& x, const std::optional<Axes>& axes = {});
 
 /// The frequency of each output of `fft`, or of `rfft`, for `n` samples spaced `d` apart.

@@ -18,7 +18,6 @@ struct FloatFormat {
   /// False for float8_e8m0fnu, whose values are powers of two: it has no zero either.
   bool has_sign = true;
 
-  // What follows from the above.
   std::uint64_t max_code = 0;  ///< The bits of `max`.
   std::uint64_t nan_code = 0;  ///< The bits of a quiet NaN, if it has one.
   double max = 0;

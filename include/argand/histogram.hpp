@@ -23,6 +23,7 @@ Tensor histogram_bin_edges(const Tensor& x, std::int64_t count = 10, const BinRa
 
 /// NumPy's rules for the width of a bin. `fd` is Freedman and Diaconis's.
 enum class BinRule : std::uint8_t { automatic, fd, scott, rice, sturges, sqrt };
+/// The edges of equal bins of the rule's width.
 Tensor histogram_bin_edges(const Tensor& x, BinRule rule, const BinRange& range = {});
 
 /// The points in each cell of a grid, given their coordinates and the edges along each axis. A bin

@@ -26,6 +26,7 @@ struct InterpolateOptions {
   bool antialias = false;
 };
 
+/// Resizes the spatial axes.
 Tensor interpolate(const Tensor& input, const InterpolateOptions& options);
 
 enum class GridPadding : std::uint8_t { zeros, border, reflection };

@@ -55,15 +55,17 @@ struct SaveOptions {
 
 /// The tensor of a file that holds exactly one.
 Tensor load(const std::filesystem::path& path, const LoadOptions& options = {});
+/// Every tensor, by name.
 TensorMap load_all(const std::filesystem::path& path, const LoadOptions& options = {});
 
-/// Atomic and durable: whatever interrupts it, `path` loads as wholly old or wholly new.
+/// Writes a file. Whatever interrupts it, `path` loads as wholly old or wholly new.
 void save(const std::filesystem::path& path, const Tensor& tensor, const SaveOptions& options = {});
 void save(const std::filesystem::path& path, const TensorMap& tensors,
           const SaveOptions& options = {});
 
 /// safetensors in memory. The tensors never refer to `bytes`.
 TensorMap load_bytes(std::span<const std::byte> bytes, const LoadOptions& options = {});
+/// The bytes that `save` would write to a .safetensors file.
 std::vector<std::byte> save_bytes(const TensorMap& tensors,
                                   const std::optional<Metadata>& metadata = {});
 
@@ -82,6 +84,7 @@ class Reader {
   /// Without a name, the file must hold exactly one tensor.
   const TensorInfo& info(std::optional<std::string_view> name = {}) const;
 
+  /// A whole tensor.
   Tensor read(std::string_view name, const LoadOptions& options = {}) const;
   /// Reads only what `index(tensor, indices)` would select.
   Tensor read_slice(std::string_view name, const std::vector<Index>& indices,

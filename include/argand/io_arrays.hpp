@@ -58,6 +58,7 @@ class ArrayView {
   Tensor tensor_;
 };
 
+/// As `save`, for one array or for several by name.
 void save_array(const std::filesystem::path& path, const ArrayView& array,
                 const SaveOptions& options = {});
 void save_arrays(const std::filesystem::path& path, const std::map<std::string, ArrayView>& arrays,
@@ -87,6 +88,7 @@ Array<T> load_array(const Reader& reader, std::optional<std::string_view> name =
   }
 }
 
+/// The same from a path.
 template <Element T>
 Array<T> load_array(const std::filesystem::path& path, std::optional<std::string_view> name = {}) {
   return load_array<T>(Reader(path), name);

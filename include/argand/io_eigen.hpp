@@ -108,13 +108,15 @@ T load_eigen(const Reader& reader, std::optional<std::string_view> name = {}) {
   if (tensor.shape.size() != T::NumIndices) {
     detail::fail_shape(reader, tensor, "an Eigen tensor of rank " + std::to_string(T::NumIndices));
   }
-  Eigen::array<typename T::Index, T::NumIndices> lengths{};
+  typename T::Dimensions lengths;
   for (int axis = 0; axis < T::NumIndices; ++axis) lengths[axis] = tensor.shape[axis];
-  T result(lengths);
+  T result;
+  result.resize(lengths);
   detail::read_dense(reader, tensor, result.data(), detail::is_column_major<T>);
   return result;
 }
 
+/// Either, from a path.
 template <class T>
 T load_eigen(const std::filesystem::path& path, std::optional<std::string_view> name = {}) {
   return load_eigen<T>(Reader(path), name);

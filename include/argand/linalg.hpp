@@ -24,17 +24,20 @@ class LinAlgError : public ValueError {
 Tensor solve(const Tensor& a, const Tensor& b);
 /// The same, reading one triangle of `a`, and not its diagonal if that is `unit_diagonal`.
 Tensor solve_triangular(const Tensor& a, const Tensor& b, bool upper, bool unit_diagonal = false);
+/// The inverse of each square matrix.
 Tensor inv(const Tensor& x);
 /// The x of `tensordot(a, x, x.ndim()) == b`, once `axes` of `a` have moved to the end.
 Tensor tensorsolve(const Tensor& a, const Tensor& b, const std::optional<Axes>& axes = {});
 /// The inverse of `a` as a matrix whose rows are its first `row_axes` axes.
 Tensor tensorinv(const Tensor& a, std::int64_t row_axes = 2);
+/// The determinant.
 Tensor det(const Tensor& x);
 
 struct Slogdet {
   Tensor sign;  ///< Of modulus 1, or 0.
   Tensor logabsdet;
 };
+/// The determinant as a sign and a logarithm, which do not overflow.
 Slogdet slogdet(const Tensor& x);
 
 /// The L of x = L L^H from the lower triangle, or the U of x = U^H U from the upper one.
@@ -45,16 +48,17 @@ enum class QrMode : std::uint8_t { reduced, complete, r };
 struct Qr {
   Tensor q, r;
 };
+/// x = q r, with orthonormal columns and an upper triangle.
 Qr qr(const Tensor& x, QrMode mode = QrMode::reduced);
 
 /// The eigenvectors are columns of length 1.
 struct Eigensystem {
   Tensor eigenvalues, eigenvectors;
 };
-/// For a Hermitian matrix, of which one triangle is read. The eigenvalues ascend.
+/// The eigenvalues, ascending, and eigenvectors of a Hermitian matrix, from one triangle.
 Eigensystem eigh(const Tensor& x, bool upper = false);
 Tensor eigvalsh(const Tensor& x, bool upper = false);
-/// For any square matrix. The results are complex.
+/// The same for any square matrix, in no order. The results are complex.
 Eigensystem eig(const Tensor& x);
 Tensor eigvals(const Tensor& x);
 
@@ -62,7 +66,8 @@ Tensor eigvals(const Tensor& x);
 struct Svd {
   Tensor u, s, vh;
 };
-/// With `hermitian`, here and below, only the lower triangle is read, by the quicker `eigh`.
+/// The singular value decomposition. With `hermitian`, here and below, only the lower triangle is
+/// read, by the quicker `eigh`.
 Svd svd(const Tensor& x, bool full_matrices = true, bool hermitian = false);
 Tensor svdvals(const Tensor& x, bool hermitian = false);
 
@@ -78,7 +83,9 @@ struct Tolerance {
 /// as many as any of its matrices needs, with zeros in `s` for those that need fewer.
 Svd truncated_svd(const Tensor& x, std::optional<std::int64_t> rank,
                   const Tolerance& tolerance = {}, bool hermitian = false);
+/// The number of singular values above the tolerance.
 Tensor matrix_rank(const Tensor& x, const Tolerance& tolerance = {}, bool hermitian = false);
+/// The Moore-Penrose inverse.
 Tensor pinv(const Tensor& x, const Tolerance& tolerance = {}, bool hermitian = false);
 
 struct Lstsq {
@@ -106,20 +113,23 @@ enum class MatrixNorm : std::uint8_t {
   max_singular,
   min_singular,
 };
+/// The norm of each matrix.
 Tensor matrix_norm(const Tensor& x, MatrixNorm ord = MatrixNorm::frobenius, bool keepdims = false);
 /// The norm of a matrix times that of its inverse, or infinity if it has none.
 Tensor cond(const Tensor& x, MatrixNorm ord = MatrixNorm::max_singular);
 
 /// The matrix exponential.
 Tensor expm(const Tensor& x);
-/// Integers stay so, unless `n` is negative.
+/// The product of `n` copies. Integers stay so, unless `n` is negative.
 Tensor matrix_power(const Tensor& x, std::int64_t n);
 /// The product of matrices, in the cheapest order. The first and the last may be vectors.
 Tensor multi_dot(const std::vector<Tensor>& matrices);
 
+/// The cross product of vectors of length 3 along an axis.
 Tensor cross(const Tensor& x1, const Tensor& x2, std::int64_t axis = -1);
-/// Of two vectors.
+/// The matrix of x1[i] * x2[j], for two vectors.
 Tensor outer(const Tensor& x1, const Tensor& x2);
+/// The sum of each matrix's diagonal, which is above the main one if `offset` is positive.
 Tensor trace(const Tensor& x, std::int64_t offset = 0, std::optional<DType> dtype = {});
 
 }  // namespace argand::linalg

@@ -26,6 +26,7 @@ Tensor tile(const Tensor& x, const Dims& repetitions);
 /// Shifts elements, wrapping around. With no axes, they shift in row-major order.
 Tensor roll(const Tensor& x, const Dims& shifts, const std::optional<Axes>& axes = {});
 
+/// The shape that they all broadcast to.
 Shape broadcast_shapes(const std::vector<Shape>& shapes);
 /// Views of one shape.
 std::vector<Tensor> broadcast_arrays(const std::vector<Tensor>& tensors);

@@ -8,6 +8,7 @@
 
 namespace argand {
 
+/// The weights times `x`.
 Tensor matmul(const QuantizedTensor& weights, const Tensor& x);
 /// With `transpose`, x times the transpose of the weights, as in a linear layer.
 Tensor matmul(const Tensor& x, const QuantizedTensor& weights, bool transpose = false);

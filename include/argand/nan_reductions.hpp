@@ -10,6 +10,7 @@
 
 namespace argand {
 
+/// Reductions over the given axes, or all.
 Tensor nansum(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims = false);
 Tensor nanprod(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims = false);
 Tensor nanmean(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims = false);
@@ -20,6 +21,7 @@ Tensor nanvar(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdi
               double correction = 0);
 Tensor nanstd(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims = false,
               double correction = 0);
+/// Along one axis. With none, `x` is flattened.
 Tensor nanargmax(const Tensor& x, std::optional<std::int64_t> axis = {}, bool keepdims = false);
 Tensor nanargmin(const Tensor& x, std::optional<std::int64_t> axis = {}, bool keepdims = false);
 Tensor nancumsum(const Tensor& x, std::optional<std::int64_t> axis = {},

@@ -25,15 +25,20 @@ Tensor dropout(const Tensor& x, double p = 0.5, bool training = true, int shared
 
 // These real activations act on each part of a complex value by itself.
 
+/// max(x, 0).
 Tensor relu(const Tensor& x);
+/// x if it is positive, and otherwise negative_slope x.
 Tensor leaky_relu(const Tensor& x, double negative_slope = 0.01);
+/// x if it is positive, and otherwise alpha expm1(x).
 Tensor elu(const Tensor& x, double alpha = 1);
 /// x times the normal distribution function at x, or that function's approximation by tanh.
 Tensor gelu(const Tensor& x, bool approximate = false);
+/// x sigmoid(x).
 Tensor silu(const Tensor& x);
 /// log(1 + exp(beta x)) / beta, and x itself where beta x is above `threshold`.
 Tensor softplus(const Tensor& x, double beta = 1, double threshold = 20);
 
+/// Another name for `relu`.
 inline Tensor crelu(const Tensor& z) { return relu(z); }
 /// z in the first quadrant, edges included, and 0 elsewhere.
 Tensor zrelu(const Tensor& z);
@@ -44,18 +49,20 @@ Tensor modrelu(const Tensor& z, const Operand& bias, std::optional<std::int64_t>
 
 /// exp(x) / sum(exp(x)), without overflow. It is complex if `x` is.
 Tensor softmax(const Tensor& x, std::int64_t axis = -1);
+/// x - logsumexp(x).
 Tensor log_softmax(const Tensor& x, std::int64_t axis = -1);
 
 // These norms divide by a real root mean square of moduli, so they commute with a change of phase.
 // A weight and a bias may be real or complex.
 
-/// Over the last axes, which have the lengths `shape`, as do the weight and the bias.
+/// Mean 0 and mean squared modulus 1 over the last axes, which have the lengths `shape`, as do the
+/// weight and the bias.
 Tensor layer_norm(const Tensor& x, const Shape& shape, const Tensor& weight = {},
                   const Tensor& bias = {}, double eps = 1e-5);
 /// The same without subtracting the mean. `eps` is by default that of the precision.
 Tensor rms_norm(const Tensor& x, const Shape& shape, const Tensor& weight = {},
                 std::optional<double> eps = {});
-/// Over each of so many groups of the channels, for shape (samples, channels, ...).
+/// As `layer_norm`, over each of so many groups of the channels of (samples, channels, ...).
 Tensor group_norm(const Tensor& x, std::int64_t groups, const Tensor& weight = {},
                   const Tensor& bias = {}, double eps = 1e-5);
 
@@ -106,9 +113,9 @@ enum class Reduction : std::uint8_t { none, mean, sum };
 
 // Every loss is real. A target may broadcast to the input's shape, but not the input to a target's.
 
-/// Of |x - target|^2.
+/// |x - target|^2, reduced.
 Tensor mse_loss(const Tensor& x, const Tensor& target, Reduction reduction = Reduction::mean);
-/// Of |x - target|.
+/// |x - target|, reduced.
 Tensor l1_loss(const Tensor& x, const Tensor& target, Reduction reduction = Reduction::mean);
 
 struct ClassOptions {
@@ -118,8 +125,8 @@ struct ClassOptions {
   double label_smoothing = 0;
 };
 
-/// For log-probabilities of shape (classes) or (samples, classes, ...). `target` holds the numbers
-/// of classes, and lacks that axis, or holds probabilities.
+/// Minus the target's log-probability, for shape (classes) or (samples, classes, ...). `target`
+/// holds the numbers of classes, and lacks that axis, or holds probabilities.
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& target,
                 const ClassOptions& options = {});
 /// `nll_loss` of `log_softmax`. A complex logit counts by its modulus.

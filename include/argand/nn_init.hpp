@@ -19,12 +19,15 @@ using random::Generator;
 /// that of "leaky_relu".
 double calculate_gain(std::string_view nonlinearity, double slope = 0.01);
 
+/// One value everywhere.
 void constant_(const Tensor& weight, const Scalar& value);
 /// Each part is uniform between the two ends.
 void uniform_(const Tensor& weight, double low = 0, double high = 1,
               Generator& generator = default_generator());
+/// Circular if complex.
 void normal_(const Tensor& weight, const Scalar& mean = 0, double deviation = 1,
              Generator& generator = default_generator());
+/// The identity matrix.
 void eye_(const Tensor& weight);
 
 /// The variance is 2 gain^2 / (fan_in + fan_out).
@@ -35,6 +38,7 @@ void xavier_normal_(const Tensor& weight, double gain = 1,
 
 enum class Fan : std::uint8_t { in, out };
 
+/// The square root of 2.
 inline constexpr double relu_gain = 1.4142135623730951;
 
 /// The variance is gain^2 / fan.

@@ -38,7 +38,9 @@ class NufftPlan {
   /// The caller's points if a gradient is to reach them, and otherwise a copy of the plan's.
   Tensor points() const;
 
+  /// As `nufft`.
   Tensor forward(const Tensor& image) const;
+  /// As `nufft_adjoint`.
   Tensor adjoint(const Tensor& values) const;
   /// The operator `adjoint(weights * forward(image))`. `weights` is real and of shape (M,), and by
   /// default all ones.

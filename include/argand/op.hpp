@@ -33,12 +33,14 @@
 
 namespace argand::engine {
 
+/// One for each row of the op tables.
 enum class Op : std::uint8_t {
 #define ARGAND_ROW(name, ...) name,
   ARGAND_KERNEL_OPS(ARGAND_ROW, ARGAND_ROW, ARGAND_ROW)
 #undef ARGAND_ROW
 };
 
+/// The most operands that an op takes.
 inline constexpr int max_arity = 3;
 
 enum class ResultRule : std::uint8_t { same, real, complex, boolean };
@@ -76,6 +78,7 @@ struct OpInfo {
   std::string_view doc;
 };
 
+/// In the order of `Op`.
 inline constexpr std::array op_table{
 #define ARGAND_ROW(arity, name, kinds, result, doc) \
   OpInfo{Op::name, #name, arity, Kinds(#kinds), ResultRule::result, doc},
@@ -89,6 +92,7 @@ inline constexpr std::array op_table{
 #undef ARGAND_ROW
 };
 
+/// An op's row.
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
 
 }  // namespace argand::engine

@@ -78,6 +78,7 @@ class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
+  /// Clears every parameter's gradient.
   void zero_grad() const;
 
   /// Views of the states, named as in "state.0.exp_avg", for `save`. The options are not among
@@ -122,6 +123,7 @@ class Separable final : public Optimizer {
 using Sgd = Separable<SgdOptions>;
 using Adam = Separable<AdamOptions>;
 
+/// Limited-memory BFGS, on all the parameters together.
 class Lbfgs final : public Optimizer {
  public:
   explicit Lbfgs(Tensors parameters, const LbfgsOptions& chosen = {})

@@ -21,8 +21,10 @@ struct AvgPoolOptions {
   std::optional<std::int64_t> divisor_override = {};
 };
 
+/// The mean of each window.
 Tensor avg_pool(int rank, const Tensor& input, const Dims& kernel_size,
                 const AvgPoolOptions& options = {});
+/// The same, with windows that give `output_size`.
 Tensor adaptive_avg_pool(int rank, const Tensor& input, const Dims& output_size);
 
 struct MaxPoolOptions {
@@ -37,6 +39,7 @@ struct MaxPoolOptions {
 /// a NaN. Unless null, `indices` gets the row-major position of each in its channel.
 Tensor max_pool(int rank, const Tensor& input, const Dims& kernel_size,
                 const MaxPoolOptions& options = {}, Tensor* indices = nullptr);
+/// The same, with windows that give `output_size`.
 Tensor adaptive_max_pool(int rank, const Tensor& input, const Dims& output_size,
                          Tensor* indices = nullptr);
 

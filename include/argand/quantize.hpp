@@ -25,6 +25,7 @@ enum class QuantFormat : std::uint8_t {
   fp8_128x128,
 };
 
+/// The number of `QuantFormat`s.
 inline constexpr int quant_format_count = 7;
 
 struct QuantFormatInfo {
@@ -35,6 +36,7 @@ struct QuantFormatInfo {
   std::int64_t block_rows = 1;
 };
 
+/// A format's name, dtypes and block.
 const QuantFormatInfo& info(QuantFormat format);
 
 /// "mxfp8" means "mxfp8_e4m3", and "mxfp6" means "mxfp6_e2m3". Throws `ValueError` if unknown.
@@ -82,8 +84,9 @@ struct QuantizeOptions {
   std::optional<double> global_scale = {};
 };
 
-/// Elements round to nearest even, and saturate. A value that is NaN, or infinite in float32, makes
-/// its block NaN. It has no derivative: a gradient that comes back for `x` is an error.
+/// Packs `x`. Elements round to nearest even, and saturate. A value that is NaN, or infinite in
+/// float32, makes its block NaN. It has no derivative: a gradient that comes back for `x` is an
+/// error.
 QuantizedTensor quantize(const Tensor& x, QuantFormat format, const QuantizeOptions& options = {});
 
 /// The values, by default in the dtype that they had.

@@ -18,7 +18,7 @@ struct State {
 /// on the number of threads. Threads that share one never get the same numbers.
 class Generator {
  public:
-  /// Seeded by the operating system.
+  /// Seeded by the operating system, unless given a seed.
   Generator();
   explicit Generator(std::uint64_t seed) : seed_(seed) {}
 

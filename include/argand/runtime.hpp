@@ -8,6 +8,7 @@
 
 namespace argand {
 
+/// The release, as in "1.2.0".
 std::string_view version();
 
 /// How many threads kernels use. It starts as `ARGAND_NUM_THREADS` or else as the number of cores
@@ -29,7 +30,9 @@ struct MemoryStats {
   std::int64_t cached;  ///< Freed, and kept for reuse.
 };
 
+/// The counts at this moment.
 MemoryStats memory_stats(Device device = Device::cpu);
+/// Lowers the peak to what is in use.
 void reset_peak_memory();
 
 /// Returns every device's cached memory to the system.

@@ -11,10 +11,11 @@ namespace argand {
 /// Only a vector needs no axis. `include_initial` puts a 0 first.
 Tensor cumulative_sum(const Tensor& x, std::optional<std::int64_t> axis = {},
                       std::optional<DType> dtype = {}, bool include_initial = false);
+/// Running products. `include_initial` puts a 1 first.
 Tensor cumulative_prod(const Tensor& x, std::optional<std::int64_t> axis = {},
                        std::optional<DType> dtype = {}, bool include_initial = false);
 
-/// As `cumulative_sum`, but with no axis, `x` is flattened.
+/// As the two above, but with no axis, `x` is flattened.
 Tensor cumsum(const Tensor& x, std::optional<std::int64_t> axis = {},
               std::optional<DType> dtype = {});
 Tensor cumprod(const Tensor& x, std::optional<std::int64_t> axis = {},

@@ -10,13 +10,14 @@
 
 namespace argand {
 
-/// The position of the first NaN, or else of the first greatest value. With no axis, `x` is
-/// flattened.
+/// The position of the first NaN, or else of the first greatest or least value. With no axis, `x`
+/// is flattened.
 Tensor argmax(const Tensor& x, std::optional<std::int64_t> axis = {}, bool keepdims = false);
 Tensor argmin(const Tensor& x, std::optional<std::int64_t> axis = {}, bool keepdims = false);
 
 /// The coordinates of the non-zero elements in row-major order, as one vector for each axis.
 std::vector<Tensor> nonzero(const Tensor& x);
+/// The number of non-zero elements along the given axes, or all.
 Tensor count_nonzero(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims = false);
 
 /// Where a value goes among its equals.

@@ -20,8 +20,8 @@ struct WindowOptions {
   Device device = Device::cpu;
 };
 
-/// `name` is "boxcar", "hann", "hamming", "blackman", "blackmanharris", "nuttall", "flattop",
-/// "bartlett", "triang", "cosine", "tukey", "gaussian", "exponential" or "kaiser".
+/// The window named "boxcar", "hann", "hamming", "blackman", "blackmanharris", "nuttall",
+/// "flattop", "bartlett", "triang", "cosine", "tukey", "gaussian", "exponential" or "kaiser".
 Tensor get_window(std::string_view name, std::int64_t length, const WindowOptions& options = {});
 
 /// What a transform and its inverse must agree on.

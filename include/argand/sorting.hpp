@@ -43,7 +43,9 @@ struct UniqueOptions {
   std::optional<std::int64_t> axis = {};
 };
 
+/// The distinct values, and what `options` asks for.
 Unique unique(const Tensor& x, const UniqueOptions& options = {});
+/// The Array API's forms of it.
 inline Tensor unique_values(const Tensor& x) { return unique(x).values; }
 inline Unique unique_counts(const Tensor& x) { return unique(x, {.counts = true}); }
 inline Unique unique_inverse(const Tensor& x) { return unique(x, {.inverse_indices = true}); }

@@ -17,7 +17,7 @@ Tensor var(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims 
 Tensor std(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims = false,
            double correction = 0);
 
-/// NaN if any value is.
+/// The middle value, or the mean of the middle two. NaN if any value is.
 Tensor median(const Tensor& x, const std::optional<Axes>& axes = {}, bool keepdims = false);
 
 /// log(sum(exp(x))), without overflow.

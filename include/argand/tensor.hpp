@@ -21,6 +21,7 @@ class Tensor {
  public:
   /// No tensor. Using it is an error, except to assign to it or to ask `defined()`.
   Tensor() = default;
+  /// For Argand's own layers.
   explicit Tensor(std::shared_ptr<TensorImpl> impl) : impl_(std::move(impl)) {}
 
   bool defined() const { return impl_ != nullptr; }
@@ -76,6 +77,7 @@ class Tensor {
     if (!defined()) fail_undefined();
     return *impl_;
   }
+  /// For Argand's own layers.
   const std::shared_ptr<TensorImpl>& shared_impl() const { return impl_; }
 
  private:

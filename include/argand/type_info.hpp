@@ -28,13 +28,14 @@ struct IntegerInfo {
 
 /// The limits of a floating dtype, or of a complex one's parts.
 FloatInfo finfo(DType dtype);
+/// The limits of an integer dtype.
 IntegerInfo iinfo(DType dtype);
 
 /// Whether `from` promotes to `to`.
 inline bool can_cast(DType from, DType to) { return promote_types(from, to) == to; }
 
-/// `kind` is "bool", "signed integer", "unsigned integer", "integral", "real floating",
-/// "complex floating" or "numeric".
+/// Whether it is of the kind "bool", "signed integer", "unsigned integer", "integral", "real
+/// floating", "complex floating" or "numeric".
 bool isdtype(DType dtype, std::string_view kind);
 
 /// The dtype of an operation on tensors of `dtypes` and on weak `numbers`.

@@ -45,3 +45,13 @@ def test_formulas_include_only_each_other():
 def test_public_headers_include_only_the_standard_library():
     allowed = re.compile(r'"argand/.+|<\w+|<Eigen/.+')  # Eigen is for an optional header.
     assert [pair for pair in includes("include") if not allowed.fullmatch(pair[1])] == []
+
+
+def test_the_umbrella_header_brings_in_all_but_those_for_eigen_and_back_ends():
+    folder = REPOSITORY / "include/argand"
+    reached = ["argand.hpp"]
+    for name in reached:
+        included = re.findall(r'#include "argand/(.*)"', (folder / name).read_text())
+        reached += sorted({*included} - {*reached})
+    left_out = {path.name for path in folder.iterdir()} - {*reached}
+    assert left_out == {"backend.hpp", "io_eigen.hpp", "op.hpp", "program.hpp"}
