@@ -70,10 +70,10 @@ class PipelineRun {
  public:
   explicit PipelineRun(const Pipeline& pipeline) : pipeline_(pipeline), images_(pipeline.shape[0]) {
     for (const Pipeline::Stage& stage : pipeline.stages) {
-      const auto* step = std::get_if<const Step*>(&stage);
-      transforms_.push_back(step != nullptr ? fft::SlabTransform::plan(**step) : nullptr);
+      const auto* step = std::get_if<Step>(&stage);
+      transforms_.push_back(step != nullptr ? fft::SlabTransform::plan(*step) : nullptr);
       if (step == nullptr) continue;
-      thickness_ = std::max(thickness_, thickness_for(**step, *transforms_.back()));
+      thickness_ = std::max(thickness_, thickness_for(*step, *transforms_.back()));
       least_thickness_ = std::max(least_thickness_, transforms_.back()->least_thickness());
     }
   }
@@ -136,9 +136,10 @@ class PipelineRun {
       return port.data() + bytes_to(port, place(port, slab));
     };
     for (std::size_t i = 0; i < stages; ++i) {
-      if (const auto* step = std::get_if<const Step*>(&pipeline_.stages[i])) {
-        transforms_[i]->run_slab(slab.count, address((*step)->inputs[0]), address((*step)->output),
-                                 threads);
+      if (const auto* step = std::get_if<Step>(&pipeline_.stages[i])) {
+        transforms_[i]->run_slab(slab.count, address(step->inputs[0]),
+                                 step->arity > 1 ? address(step->inputs[1]) : nullptr,
+                                 address(step->output), threads);
       } else {
         run_program(std::get<Program>(pipeline_.stages[i]), slab.count,
                     [&](const Port& port) { return place(port, slab); });

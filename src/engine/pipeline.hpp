@@ -12,8 +12,8 @@ namespace argand::engine {
 /// reads what an earlier one wrote only at the index where it was written, so a few images at a
 /// time can go from the first stage to the last while they stay in cache.
 struct Pipeline {
-  /// A program, or a step that is a transform.
-  using Stage = std::variant<Program, const Step*>;
+  /// A program, or a step that is a transform. That may be one which `ProductTransforms` suits.
+  using Stage = std::variant<Program, Step>;
 
   Shape shape;
   /// Only the last may reduce, and then none writes over the pipeline's inputs.

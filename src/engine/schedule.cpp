@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "core/interrupt.hpp"
@@ -10,6 +11,7 @@
 #include "engine/fft.hpp"
 #include "engine/grouping.hpp"
 #include "engine/pipeline.hpp"
+#include "engine/product_transform.hpp"
 #include "engine/program_builder.hpp"
 
 namespace argand::engine {
@@ -31,8 +33,16 @@ class Schedule {
     const InterruptWatch watch;
     while (first_ < std::ssize(groups_)) {
       if (first_ > 0) watch.check();
-      const int end = std::max(pipeline_end(), first_ + 1);
-      end == first_ + 1 ? run_alone() : run_together(end);
+      int end = pipeline_end();
+      if (end > first_ + 1) {
+        run_together(end);
+      } else if (const std::optional<Step> step = merge_product(first_, false)) {
+        product_transforms()->run(*step);
+        end = first_ + 2;
+      } else {
+        run_alone();
+        end = first_ + 1;
+      }
       for (; first_ < end; ++first_) std::ranges::for_each(groups_[first_].members, finished);
     }
   }
@@ -54,15 +64,41 @@ class Schedule {
     Pipeline pipeline{groups_[first_].leader->shape};
     const bool keeps_inputs = groups_[end - 1].reduces();
     for (int g = first_; g < end; ++g) {
-      if (groups_[g].transforms()) {
+      if (const auto merged = g + 1 < end ? merge_product(g, keeps_inputs) : std::nullopt) {
+        pipeline.stages.emplace_back(*merged);
+        ++g;
+      } else if (groups_[g].transforms()) {
         allocate(g, *groups_[g].leader, keeps_inputs);
-        pipeline.stages.emplace_back(groups_[g].leader);
+        pipeline.stages.emplace_back(*groups_[g].leader);
       } else if (!groups_[g].members.empty()) {
         pipeline.stages.emplace_back(build(g, keeps_inputs).finish());
       }
     }
     pipeline.temporaries = temporaries_before(end);
     pipeline_runner()->run(pipeline);
+  }
+
+  /// One step, with its memory, for a group that is a product and the next, if that transforms it.
+  std::optional<Step> merge_product(int g, bool keeps_inputs) const {
+    if (g + 1 == std::ssize(groups_) || groups_[g].members.size() != 1 ||
+        !groups_[g + 1].transforms() || product_transforms() == nullptr) {
+      return std::nullopt;
+    }
+    const Step& product = steps_[groups_[g].members[0]];
+    const Step& transform = *groups_[g + 1].leader;
+    std::optional<Step> merged = transform_of_product(product, transform);
+    if (!merged || is_visible(*product.output.storage) || !ends_in(g + 1, product.output) ||
+        !product_transforms()->suits(*merged)) {
+      return std::nullopt;
+    }
+    // The product's memory passes to the transform, as if it were stored.
+    allocate(g, product, keeps_inputs);
+    allocate(g + 1, transform, keeps_inputs);
+    return merged;
+  }
+
+  const ProductTransforms* product_transforms() const {
+    return optional_backend<ProductTransforms>(groups_[first_].leader->output.storage->device());
   }
 
   const PipelineRunner* pipeline_runner() const {

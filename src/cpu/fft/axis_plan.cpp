@@ -37,8 +37,7 @@ void run_by_line(const LinePlan<T>& plan, const Batch& batch, const LaneJob<T>& 
     if (begin == end) return;
     const Buffer work(plan.work_size(job.source, job.target) * std::int64_t{sizeof(T)});
     for (std::int64_t line = begin; line < end; ++line) {
-      const LaneJob<T> part = batch.at(line, job);
-      plan.run(part.source, part.target, job.scale, work.as<T>(), within_line);
+      plan.run(batch.at(line, job), work.as<T>(), within_line);
     }
   };
   constexpr double cycles_worth_sharing = 60000;
@@ -81,13 +80,24 @@ AxisPlan<T>::AxisPlan(const Transform& transform, int axis, std::int64_t lines, 
 }
 
 template <class T>
+bool AxisPlan<T>::takes_factors(std::int64_t lines) const {
+  if (line_plan_) return line_plan_->takes_factors();
+  // Lanes left empty at the end of each run would cost more than a separate product.
+  const int lanes = active_kernels<T>().lanes;
+  return lane_plan_->program().input.scalars >= 2 * lanes &&
+         15 * round_up(lines, lanes) <= 16 * lines;
+}
+
+template <class T>
 void AxisPlan<T>::run(const Shape& shape, const Array<T>& source, const Array<T>& target,
                       Threads threads) const {
-  Batch batch(shape, axis_, source.strides, target.strides);
-  LaneJob<T> first_line{.source = {source.data, source.strides[axis_], batch.inner_source_stride()},
-                        .target = {target.data, target.strides[axis_], 0},
-                        .count = 1,
-                        .scale = scale_};
+  Batch batch(shape, axis_, source.strides, target.strides, source.factor_strides);
+  LaneJob<T> first_line{
+      .source = {source.data, source.strides[axis_], batch.inner_source_stride()},
+      .target = {target.data, target.strides[axis_], 0},
+      .count = 1,
+      .scale = scale_,
+      .factors = {source.factors.data, batch.inner_factor_stride(), source.factors.kind}};
   if (lane_plan_) {
     batch.spread_over_lanes(active_kernels<T>().lanes, first_line);
     lane_plan_->run(first_line, batch, threads);

@@ -65,7 +65,7 @@ template <class T>
 void FoldedPlan<T>::run(const LineJob<T>& job, T* middle, Threads threads) const {
   if (in_registers_) {
     return second_->run(FoldJob<T>{job.source, job.target, job.next_source, job.scale,
-                                   first_->program().input.legs, coarse_.data()});
+                                   first_->program().input.legs, coarse_.data(), job.factors});
   }
   const Twist<T> twist{coarse_.data(), fine_.data(),
                        static_cast<int>(((rows_ - 1) >> fine_bits_) + 1), fine_bits_};

@@ -91,7 +91,18 @@ struct Lines {
   std::int64_t pitch;  ///< From one line to the next.
 };
 
-/// Factors for every element of every line, as slots: those of group g and element k are
+enum class FactorKind : std::uint8_t { none, real, complex, conjugate };
+
+/// What a job multiplies its lines by as it reads them: a factor for each element. The lines, their
+/// targets and the factors of each are then contiguous, and no shorter than there are lanes.
+template <class T>
+struct Factors {
+  const T* data = nullptr;
+  std::int64_t pitch = 0;
+  FactorKind kind = FactorKind::none;
+};
+
+/// Twiddles for every element of every line, as slots: those of group g and element k are
 /// coarse[g][k >> fine_bits] * fine[g][k % 2^fine_bits], or only the first if `fine_bits` is 0.
 template <class T>
 struct Twist {
@@ -114,6 +125,7 @@ struct LaneJob {
   /// If set, it replaces `scale`. The target's lines are then contiguous and at least a vector
   /// long.
   const Twist<T>* twist = nullptr;
+  Factors<T> factors = {};
 };
 
 /// The rows of a `FoldJob`: whole vectors, and few enough to stay in registers.
@@ -132,6 +144,8 @@ struct FoldJob {
   const Slot* legs;
   /// As `Twist::coarse`, without fine factors.
   const T* twiddles;
+  /// Their pitch leads to those of `next_source`.
+  Factors<T> factors;
 };
 
 /// `StepKind::untangle` along one contiguous line, for k from `begin` to `end`.

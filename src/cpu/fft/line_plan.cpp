@@ -135,8 +135,9 @@ void LinePlan<T>::untangle(const T* source, T* target, Threads threads) const {
 }
 
 template <class T>
-void LinePlan<T>::run(const Lines<const T>& source, const Lines<T>& target, T scale, T* work,
-                      Threads threads) const {
+void LinePlan<T>::run(const LaneJob<T>& line, T* work, Threads threads) const {
+  const Lines<const T>& source = line.source;
+  const Lines<T>& target = line.target;
   const T* input = source.data;
   if (!reads_directly(source)) {
     stage(source, work, threads);
@@ -148,7 +149,7 @@ void LinePlan<T>::run(const Lines<const T>& source, const Lines<T>& target, T sc
   }
   if (input == work) work += staging_size();
   T* output = writes_directly(target) ? target.data : std::exchange(work, work + staging_size());
-  core_.run({input, output, source.data + source.pitch, scale}, work, threads);
+  core_.run({input, output, source.data + source.pitch, line.scale, line.factors}, work, threads);
   if (transform_.is_halved() && transform_.form == FftForm::from_real) {
     untangle(output, output, threads);
   }

@@ -19,6 +19,7 @@ struct LineJob {
   /// The line that will be wanted next.
   const T* next_source;
   T scale;
+  Factors<T> factors = {};
 };
 
 /// A complex line folded into a matrix: transforms of its columns, twiddled and stored as rows, and
@@ -31,6 +32,7 @@ class FoldedPlan {
   std::int64_t bytes() const;
 
   bool needs_middle() const { return !in_registers_; }
+  bool takes_factors() const { return in_registers_; }
 
   /// `middle` holds the line between the two halves. It may be the target, but not the source.
   void run(const LineJob<T>& job, T* middle, Threads threads) const;
@@ -55,6 +57,7 @@ class ComplexLinePlan {
   std::int64_t bytes() const;
   /// The scalars that `run` needs in `work`.
   std::int64_t work_size(bool in_place) const;
+  bool takes_factors() const { return !backward_ && forward_->takes_factors(); }
 
   void run(const LineJob<T>& job, T* work, Threads threads) const;
 
@@ -83,11 +86,12 @@ class LinePlan {
 
   /// The scalars that `run` needs in `work`, for lines like these.
   std::int64_t work_size(const Lines<const T>& source, const Lines<T>& target) const;
+  /// Whether a complex line can have `Factors`.
+  bool takes_factors() const { return core_.takes_factors(); }
 
   /// As with `LanePlan`, a real input of even length gives twice its transform. The source's pitch
   /// leads to the line that will be wanted next.
-  void run(const Lines<const T>& source, const Lines<T>& target, T scale, T* work,
-           Threads threads) const;
+  void run(const LaneJob<T>& line, T* work, Threads threads) const;
 
  private:
   bool reads_directly(const Lines<const T>& source) const;

@@ -7,6 +7,7 @@
 
 #include "cpu/fft/axis_plan.hpp"
 #include "engine/backend.hpp"
+#include "engine/product_transform.hpp"
 
 // Orders a transform's axes and shares them among threads, so that each image of a stack stays in
 // one core's cache from one axis to the next.
@@ -58,8 +59,23 @@ class Schedule final : public SlabTransform {
     }
   }
 
+  explicit Schedule(const engine::Step& step)
+      : Schedule(*step.fft, step.view(step.inputs[0]), step.view(step.output)) {
+    if (step.arity == 1) return;
+    factor_strides_ = in_scalars(step.view(step.inputs[1]));
+    factor_kind_ = step.op == engine::Op::multiply ? FactorKind::complex : FactorKind::conjugate;
+    if (!is_complex(step.inputs[1].dtype)) factor_kind_ = FactorKind::real;
+  }
+
   void run_whole(std::byte* input, std::byte* output) const {
-    run_part(shape_, input, output, Threads::all);
+    run_part(shape_, input, nullptr, output, Threads::all);
+  }
+
+  bool takes_factors() const override {
+    const int last = shape_.size() - 1;
+    return plans_[0].axis() == last && input_strides_[last] == 2 &&
+           factor_strides_[last] == (factor_kind_ == FactorKind::real ? 1 : 2) &&
+           plans_[0].takes_factors(last > 0 ? shape_[last - 1] : 1);
   }
 
   std::int64_t least_thickness() const override {
@@ -71,18 +87,23 @@ class Schedule final : public SlabTransform {
     return thickness;
   }
 
-  void run_slab(std::int64_t thickness, std::byte* input, std::byte* output,
-                Threads threads) const override {
+  void run_slab(std::int64_t thickness, std::byte* input, const std::byte* factors,
+                std::byte* output, Threads threads) const override {
     Shape shape = shape_;
     shape[0] = thickness;
-    run_part(shape, input, output, threads);
+    run_part(shape, input, factors, output, threads);
   }
 
  private:
   using Plans = std::span<const AxisPlan<T>>;
 
-  void run_part(const Shape& shape, std::byte* input, std::byte* output, Threads threads) const {
-    run(plans_, shape, {reinterpret_cast<T*>(input), input_strides_},
+  void run_part(const Shape& shape, std::byte* input, const std::byte* factors, std::byte* output,
+                Threads threads) const {
+    run(plans_, shape,
+        {reinterpret_cast<T*>(input),
+         input_strides_,
+         {reinterpret_cast<const T*>(factors), 0, factor_kind_},
+         factor_strides_},
         {reinterpret_cast<T*>(output), output_strides_}, threads);
   }
 
@@ -107,8 +128,8 @@ class Schedule final : public SlabTransform {
       for (std::int64_t first = begin; first < end; first += thickness) {
         Shape slab = shape;
         slab[axis] = std::min(thickness, end - first);
-        const Array<T> from{source.data + first * source.strides[axis], source.strides};
-        const Array<T> to{target.data + first * target.strides[axis], target.strides};
+        const Array<T> from = source.from(axis, first);
+        const Array<T> to = target.from(axis, first);
         if (slab[axis] == 1) {
           run(plans, slab, from, to, within_slab);
         } else {
@@ -147,6 +168,8 @@ class Schedule final : public SlabTransform {
   Shape shape_;  ///< That of the complex side.
   Strides input_strides_;
   Strides output_strides_;
+  Strides factor_strides_;
+  FactorKind factor_kind_ = FactorKind::none;
   std::vector<AxisPlan<T>> plans_;
   double cycles_ = 0;
 };
@@ -163,17 +186,29 @@ class CpuFft final : public engine::FftKernels {
   }
 };
 
+class CpuProductTransforms final : public engine::ProductTransforms {
+ public:
+  bool suits(const engine::Step& step) const override {
+    // A smaller product costs less than planning twice.
+    constexpr std::int64_t least_elements = 4096;
+    return step.shape.product() >= least_elements && SlabTransform::plan(step)->takes_factors();
+  }
+
+  void run(const engine::Step& step) const override {
+    SlabTransform::plan(step)->run_slab(step.shape[0], step.inputs[0].data(), step.inputs[1].data(),
+                                        step.output.data(), Threads::all);
+  }
+};
+
 const engine::Registration<engine::FftKernels, CpuFft> registration(Device::cpu);
+const engine::Registration<engine::ProductTransforms, CpuProductTransforms> product_registration(
+    Device::cpu);
 
 }  // namespace
 
 std::unique_ptr<const SlabTransform> SlabTransform::plan(const engine::Step& step) {
-  const View input = step.view(step.inputs[0]);
-  const View output = step.view(step.output);
-  if (real_type(input.dtype) == DType::float32) {
-    return std::make_unique<Schedule<float>>(*step.fft, input, output);
-  }
-  return std::make_unique<Schedule<double>>(*step.fft, input, output);
+  if (step.output.dtype == DType::complex64) return std::make_unique<Schedule<float>>(step);
+  return std::make_unique<Schedule<double>>(step);
 }
 
 }  // namespace argand::cpu::fft

@@ -17,10 +17,13 @@ class SlabTransform {
 
   virtual ~SlabTransform() = default;
 
+  /// Whether it can run, if its step has a second input.
+  virtual bool takes_factors() const = 0;
   /// The least thickness that fills the SIMD lanes.
   virtual std::int64_t least_thickness() const = 0;
-  virtual void run_slab(std::int64_t thickness, std::byte* input, std::byte* output,
-                        Threads threads) const = 0;
+  /// `factors` is the second input, if the step has one.
+  virtual void run_slab(std::int64_t thickness, std::byte* input, const std::byte* factors,
+                        std::byte* output, Threads threads) const = 0;
 };
 
 }  // namespace argand::cpu::fft

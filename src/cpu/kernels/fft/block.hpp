@@ -15,6 +15,9 @@ struct Block {
   Lines<T> target;
   std::int64_t count;
   T scale;
+  Factors<T> factors = {};
+  /// For a block without lines of its own to prefetch: other memory of their size, or null.
+  const T* wanted_next = nullptr;
 
   Packet<T>* area(int group) const { return work + group * slots; }
 

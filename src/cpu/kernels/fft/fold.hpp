@@ -2,52 +2,63 @@
 
 #include "cpu/kernels/fft/block.hpp"
 #include "cpu/kernels/fft/dft.hpp"
+#include "cpu/kernels/fft/factors.hpp"
 
 namespace argand::cpu::ARGAND_TARGET::fft {
 
 /// The first half of a `FoldJob`: leaves row k of the matrix, ready for its own transform, as line
-/// k of the block.
-template <class T, int Rows = fold_rows(lanes<T>)>
-[[gnu::noinline]] void fold_into(const FoldJob<T> job, const Port port, const Block<T> block) {
+/// k of the block. Returns `Multiplier::was_exact`.
+template <class T, class Multiplier, int Rows = fold_rows(lanes<T>)>
+[[gnu::noinline]] bool fold_into(const FoldJob<T> job, const Port port, const Block<T> block,
+                                 Multiplier multiplier) {
+  constexpr int width = Multiplier::width;
   const std::int64_t columns = port.scalars / 2;
   const auto* twiddles = reinterpret_cast<const Packet<T>*>(job.twiddles);
   const std::int64_t row_bytes = opaque(port.scalars * std::int64_t{sizeof(T)});
   const T* next_source = job.next_source;
+
   const T* target = job.target;
   for (std::int64_t next = 0; next < columns; next += lanes<T>, twiddles += Rows) {
     const std::int64_t column = next + lanes<T> <= columns ? next : columns - lanes<T>;
     const T* source = opaque(job.source + 2 * column);
+    const T* factors = job.factors.data + width * column;
     Packet<T> rows[Rows];
     dft<Rows, T>(
         [&](int j) ARGAND_FFT_LAMBDA {
           prefetch_packet(next_source + 2 * lanes<T> * j);
-          return Term<T>{load_interleaved(offset_by(source, job.legs[j] * row_bytes))};
+
+          const std::int64_t offset = job.legs[j] * row_bytes;
+          return Term<T>{
+              multiplier.read(offset_by(source, offset), offset_by(factors, width * offset >> 1))};
         },
         [&](int k, const Packet<T>& value) ARGAND_FFT_LAMBDA {
           prefetch_packet(target + 2 * lanes<T> * k);
           put(rows[k], value * twiddles[k]);
         });
     next_source += 2 * lanes<T> * Rows;
+
     target += 2 * lanes<T> * Rows;
 
     const std::int32_t* places = opaque(port.places + 2 * column);
-    // Each square holds the real parts, or the imaginary parts, of one group of rows.
     ARGAND_FFT_UNROLL
-    for (int half = 0; half < 2 * Rows / lanes<T>; ++half) {
-      Vector<T> square[lanes<T>];
-      ARGAND_FFT_UNROLL
-      for (int lane = 0; lane < lanes<T>; ++lane) {
-        const Packet<T>& row = rows[half / 2 * lanes<T> + line_in_lane<T>(lane, lanes<T>)];
-        square[lane] = half % 2 == 0 ? row.re : row.im;
-      }
-      transpose<T>(square);
-      Vector<T>* const vectors = reinterpret_cast<Vector<T>*>(block.area(half / 2)) + half % 2;
-      ARGAND_FFT_UNROLL
-      for (int lane = 0; lane < lanes<T>; ++lane) {
-        *offset_by(vectors, places[2 * line_in_lane<T>(lane, lanes<T>)]) = square[lane];
-      }
+    for (int group = 0; group < Rows / lanes<T>; ++group) {
+      transpose_into(block.area(group), places, rows + group * lanes<T>);
     }
   }
+  return multiplier.was_exact();
+}
+
+template <class T>
+void fold(FoldJob<T> job, const Port& port, const Block<T>& block) {
+  const Factors<T>& factors = job.factors;
+  const auto attempt = [&](auto multiplier) { return fold_into(job, port, block, multiplier); };
+  if (factors.kind != FactorKind::none) {
+    if (with_multiplier<T>(factors.kind, attempt)) return;
+    multiply_exactly(job.source, factors.data, factors.kind, job.target,
+                     port.scalars * fold_rows(lanes<T>));
+    job.source = job.target;
+  }
+  attempt(Multiplier<T, FactorKind::none>{});
 }
 
 }  // namespace argand::cpu::ARGAND_TARGET::fft

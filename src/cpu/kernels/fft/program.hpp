@@ -55,7 +55,7 @@ bool is_dense(const Lines<T>& lines, const Port& port) {
 template <class T>
 void run_steps(const LaneProgram<T>& program, const Step<T>* step, const Step<T>* end,
                const Block<T>& block) {
-  const T* upcoming[3] = {};
+  const T* upcoming[3] = {block.wanted_next};
   int wanted = 0;
   if (block.target.data != block.source.data && is_dense(block.target, program.output)) {
     upcoming[wanted++] = block.target.data;
@@ -91,7 +91,9 @@ template <class T>
 void run_block(const LaneProgram<T>& program, const Block<T>& block, const Twist<T>* twist,
                std::int64_t first_group) {
   const Step<T>* first = program.steps;
-  if (program.input.legs != nullptr && block.side_by_side(block.source, program.input)) {
+  if (block.factors.kind != FactorKind::none) {
+    gather_multiplied(program.input, block);
+  } else if (program.input.legs != nullptr && block.side_by_side(block.source, program.input)) {
     butterflies(*first++, block, {.source_legs = program.input.legs});
   } else {
     gather(program.input, block);
@@ -107,14 +109,16 @@ void run_block(const LaneProgram<T>& program, const Block<T>& block, const Twist
 
 template <class T>
 void run_fold(const LaneProgram<T>& program, const FoldJob<T>& job, void* work) {
+  const Factors<T>& factors = job.factors;
   const Block<T> block{.work = static_cast<Packet<T>*>(work),
                        .slots = program.slots,
                        .groups = fold_rows(lanes<T>) / lanes<T>,
                        .source = {},
                        .target = {job.target, 2 * fold_rows(lanes<T>), 2},
                        .count = fold_rows(lanes<T>),
-                       .scale = job.scale};
-  fold_into(job, program.input, block);
+                       .scale = job.scale,
+                       .wanted_next = factors.pitch != 0 ? factors.data + factors.pitch : nullptr};
+  fold(job, program.input, block);
   finish_block(program, program.steps, block);
 }
 
@@ -131,9 +135,11 @@ void run_groups(const LaneProgram<T>& program, const LaneJob<T>& job, std::int64
                    .source = job.source,
                    .target = job.target,
                    .count = count,
-                   .scale = job.scale};
+                   .scale = job.scale,
+                   .factors = job.factors};
     block.source.data += line * job.source.pitch;
     block.target.data += line * job.target.pitch;
+    block.factors.data += line * job.factors.pitch;
     run_block(program, block, job.twist, group);
   }
 }

@@ -38,6 +38,27 @@ ARGAND_FFT_INLINE void store_transposed(Vector<T>* square, T* const* starts, std
   for (int lane = 0; lane < lanes<T>; ++lane) store(starts[lane] + offset, square[lane]);
 }
 
+/// Puts a packet of neighbouring elements, from each line of a group, into the slots at `places`.
+template <class T>
+ARGAND_FFT_INLINE void transpose_into(Packet<T>* area, const std::int32_t* places,
+                                      const Packet<T>* rows) {
+  ARGAND_FFT_UNROLL
+  for (int part = 0; part < 2; ++part) {
+    Vector<T> square[lanes<T>];
+    ARGAND_FFT_UNROLL
+    for (int lane = 0; lane < lanes<T>; ++lane) {
+      const Packet<T>& row = rows[line_in_lane<T>(lane, lanes<T>)];
+      square[lane] = part == 0 ? row.re : row.im;
+    }
+    transpose<T>(square);
+    Vector<T>* const vectors = reinterpret_cast<Vector<T>*>(area) + part;
+    ARGAND_FFT_UNROLL
+    for (int lane = 0; lane < lanes<T>; ++lane) {
+      *offset_by(vectors, places[2 * line_in_lane<T>(lane, lanes<T>)]) = square[lane];
+    }
+  }
+}
+
 inline std::int64_t scalar_offset(const Port& port, std::int64_t step, int scalar) {
   return port.is_complex ? scalar / 2 * step + scalar % 2 : scalar * step;
 }
