@@ -19,8 +19,10 @@
   X(square,         IFC,  same,    "x * x.") \
   X(reciprocal,     FC,   same,    "1 / x.") \
   X(sqrt,           FC,   same,    "The principal square root.") \
+  X(cbrt,           F,    same,    "The real cube root.") \
   X(cis,            F,    complex, "cos(x) + i sin(x).") \
   X(exp,            FC,   same,    "e to the power x.") \
+  X(exp2,           FC,   same,    "2 to the power x.") \
   X(expm1,          FC,   same,    "exp(x) - 1, accurate near 0.") \
   X(log,            FC,   same,    "The principal natural logarithm.") \
   X(log1p,          FC,   same,    "log(1 + x), accurate near 0.") \
@@ -42,6 +44,8 @@
   X(sinc,           FC,   same,    "sin(pi x) / (pi x), and 1 at 0.") \
   X(log_cosh,       FC,   same,    "log(cosh(x)), without overflow.") \
   X(erf,            F,    same,    "The error function.") \
+  X(deg2rad,        FC,   same,    "Degrees as radians.") \
+  X(rad2deg,        FC,   same,    "Radians as degrees.") \
   X(floor,          BIF,  same,    "The greatest integer not above x.") \
   X(ceil,           BIF,  same,    "The least integer not below x.") \
   X(trunc,          BIF,  same,    "x rounded toward 0.") \
@@ -62,15 +66,19 @@
   X(pow,                 IFCM,  same,    "x1 to the power x2, on the principal branch.") \
   X(floor_divide,        IF,    same,    "floor(x1 / x2). An integer divided by 0 gives 0.") \
   X(remainder,           IF,    same,    "x1 - floor_divide(x1, x2) * x2, with the sign of x2.") \
+  X(fmod,                IF,    same,    "The remainder that has the sign of x1.") \
   X(complex,             F,     complex, "x1 + i x2, exactly.") \
   X(polar,               F,     complex, "The complex number of modulus x1 and phase x2.") \
   X(atan2,               F,     same,    "The phase of x2 + i x1.") \
   X(hypot,               F,     same,    "sqrt(x1**2 + x2**2), without overflow.") \
   X(logaddexp,           F,     same,    "log(exp(x1) + exp(x2)), without overflow.") \
   X(copysign,            F,     same,    "The magnitude of x1 with the sign of x2.") \
+  X(heaviside,           F,     same,    "0 where x1 is negative, x2 where it is 0, and 1 above.") \
   X(nextafter,           F,     same,    "The next value after x1 toward x2.") \
   X(maximum,             BIF,   same,    "The greater operand, or NaN if either is.") \
   X(minimum,             BIF,   same,    "The lesser operand, or NaN if either is.") \
+  X(fmax,                BIF,   same,    "The greater operand, or the one that is not NaN.") \
+  X(fmin,                BIF,   same,    "The lesser operand, or the one that is not NaN.") \
   X(equal,               BIFC,  boolean, "x1 == x2.") \
   X(not_equal,           BIFC,  boolean, "x1 != x2.") \
   X(less,                BIF,   boolean, "x1 < x2.") \

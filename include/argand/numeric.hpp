@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "argand/elementwise.hpp"
 #include "argand/tensor.hpp"
 
 // Short compositions of elementwise ops.
@@ -38,16 +39,6 @@ Tensor kron(const Tensor& a, const Tensor& b);
 /// The real part if no imaginary part reaches `tol`, and otherwise `x`. Above 1, `tol` is in
 /// epsilons.
 Tensor real_if_close(const Tensor& x, double tol = 100);
-
-/// The greater and the lesser operand, or the one that is not NaN.
-Tensor fmax(const Operand& x1, const Operand& x2);
-Tensor fmin(const Operand& x1, const Operand& x2);
-/// The remainder that has the sign of `x1`.
-Tensor fmod(const Operand& x1, const Operand& x2);
-/// 0 below 0, `at_zero` at 0, and 1 above.
-Tensor heaviside(const Operand& x, const Operand& at_zero);
-/// The real cube root.
-Tensor cbrt(const Tensor& x);
 
 /// Each 8 truth values along the last axis as one uint8, and back. The first is the highest bit
 /// unless `little`.

@@ -20,6 +20,11 @@
 #define ARGAND_MERGED_OPS(X) \
   X(add_scaled,      FCM, same, "x1 + k * x2.") \
   X(subtract_scaled, FCM, same, "x1 - k * x2.")
+// Short compositions in one instruction. Where a gradient is recorded, the composition runs.
+#define ARGAND_SHORTCUT_OPS(X) \
+  X(clip,       BIF, same, "minimum(maximum(x1, x2), x3).") \
+  X(nan_to_num, F,   same, "x2 where x1 is NaN, and elsewhere x1, limited to the magnitude x3.") \
+  X(lerp,       FCM, same, "x1 + k * (x2 / 2 - x1 / 2), for a real k in the middle.")
 // clang-format on
 
 /// Expands the three macros over every op that takes one, two and three operands.
@@ -29,7 +34,7 @@
 
 /// Likewise, over every op that has a kernel.
 #define ARGAND_KERNEL_OPS(UNARY, BINARY, TERNARY) \
-  ARGAND_ALL_OPS(UNARY, BINARY, TERNARY) ARGAND_MERGED_OPS(TERNARY)
+  ARGAND_ALL_OPS(UNARY, BINARY, TERNARY) ARGAND_MERGED_OPS(TERNARY) ARGAND_SHORTCUT_OPS(TERNARY)
 
 namespace argand::engine {
 

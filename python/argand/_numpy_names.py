@@ -1,7 +1,6 @@
 """NumPy's spellings of what Argand has, so that code ports by changing its import."""
 
 import itertools
-import math
 import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -34,9 +33,7 @@ __all__ = [
     "column_stack",
     "concatenate",
     "conjugate",
-    "deg2rad",
     "degrees",
-    "exp2",
     "fabs",
     "fix",
     "flatnonzero",
@@ -54,7 +51,6 @@ __all__ = [
     "ndim",
     "power",
     "ptp",
-    "rad2deg",
     "radians",
     "right_shift",
     "rint",
@@ -77,24 +73,7 @@ around = rint = ag.round
 amax, amin = ag.max, ag.min
 fabs, fix = ag.abs, ag.trunc
 concatenate = ag.concat
-
-
-def deg2rad(x: Tensor | float) -> Tensor:
-    """Degrees as radians."""
-    return ag.multiply(x, math.radians(1))
-
-
-def rad2deg(x: Tensor | float) -> Tensor:
-    """Radians as degrees."""
-    return ag.multiply(x, math.degrees(1))
-
-
-radians, degrees = deg2rad, rad2deg
-
-
-def exp2(x: Tensor | complex) -> Tensor:
-    """The same as `2.0 ** x`."""
-    return ag.pow(2.0, x)
+radians, degrees = ag.deg2rad, ag.rad2deg
 
 
 def inner(a: Tensor, b: Tensor) -> Tensor:

@@ -82,13 +82,6 @@ ARGAND_BINDINGS(module, tensor) {
            "neginf"_a = nb::none(), "Replaces NaN and the infinities in each part.")
       .def("real_if_close", &real_if_close, "a"_a, "tol"_a = 100.0,
            "The real part if no imaginary part reaches `tol` epsilons, and otherwise `a`.")
-      .def("fmax", &argand::fmax, "x1"_a, "x2"_a,
-           "The greater operand, or the one that is not NaN.")
-      .def("fmin", &argand::fmin, "x1"_a, "x2"_a, "The lesser operand, or the one that is not NaN.")
-      .def("fmod", &argand::fmod, "x1"_a, "x2"_a, "The remainder that has the sign of x1.")
-      .def("heaviside", &heaviside, "x1"_a, "x2"_a,
-           "0 where x1 is negative, x2 where it is 0, and 1 elsewhere.")
-      .def("cbrt", &argand::cbrt, "x"_a, "The real cube root.")
       .def("_packbits", &packbits)
       .def("_unpackbits", &unpackbits)
       .def("vdot", &vdot, "a"_a, "b"_a, "sum(conj(a) * b), with both flattened.")

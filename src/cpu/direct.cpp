@@ -220,7 +220,7 @@ bool try_direct_reduction(const Step& step, std::int64_t count) {
       return false;
     }
   }
-  const FoldKernels kernels = find_fold_kernels(step.op, real_type(step.compute));
+  const FoldKernels kernels = find_fold_kernels(step.op, step.compute);
   const int parts = is_complex(step.compute) ? 2 : 1;
   alignas(64) std::byte scratch[reduced_box_bytes];
   const std::byte* totals =

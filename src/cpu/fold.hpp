@@ -20,7 +20,9 @@ struct FoldKernels {
   bool (*divide)(std::byte* out, const std::byte* in, std::int64_t count, double divisor);
 };
 
-/// `op` is `maximum` or `minimum` on any real compute type, or `add` on one of floats or 64 bits.
+/// `op` is `maximum` or `minimum` on any real compute type, `fmax` or `fmin` on a floating one,
+/// `multiply` on an inexact one, or `add` on one that is inexact or of 64 bits. A complex value
+/// counts as two scalars.
 ARGAND_PER_TARGET(FoldKernels find_fold_kernels(engine::Op op, DType dtype))
 
 }  // namespace argand::cpu

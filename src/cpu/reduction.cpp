@@ -42,8 +42,7 @@ class Reduction {
     static const auto find_fold_kernels = ARGAND_DISPATCH(find_fold_kernels);
     for (const Instruction& instruction : plan_.instructions) {
       if (instruction.code != engine::Code::reduce) continue;
-      outputs_.push_back(
-          {&instruction, find_fold_kernels(instruction.op, real_type(instruction.dtype))});
+      outputs_.push_back({&instruction, find_fold_kernels(instruction.op, instruction.dtype)});
       dtype_ = instruction.dtype;
     }
     result_bytes_ = result_extents(tiling_.extents()).product() * itemsize(dtype_);

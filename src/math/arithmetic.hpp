@@ -51,6 +51,11 @@ ARGAND_INLINE auto subtract_scaled(A a, R k, B b) {
   return subtract(a, multiply(k, b));
 }
 
+template <class A, RealLane R, class B>
+ARGAND_INLINE auto lerp(A a, R k, B b) {
+  return add_scaled(a, k, subtract_scaled(multiply(R(0.5), b), R(0.5), a));
+}
+
 /// a * b, with no regard for range. The imaginary part is not fused, so that a * b equals b * a and
 /// z * conj(z) is real.
 template <RealLane R>

@@ -50,6 +50,31 @@ ARGAND_INLINE R minimum(R a, R b) {
 }
 
 template <RealLane R>
+ARGAND_INLINE R fmax(R a, R b) {
+  return select(isnan(a), b, greater_of(b, a));
+}
+
+template <RealLane R>
+ARGAND_INLINE R fmin(R a, R b) {
+  return select(isnan(a), b, lesser(b, a));
+}
+
+template <RealLane R>
+ARGAND_INLINE R clip(R x, R low, R high) {
+  return minimum(maximum(x, low), high);
+}
+
+template <RealLane R>
+ARGAND_INLINE R nan_to_num(R x, R replacement, R limit) {
+  return select(isnan(x), replacement, greater_of(lesser(x, limit), -limit));
+}
+
+template <RealLane R>
+ARGAND_INLINE R heaviside(R x, R at_zero) {
+  return select(x == 0, at_zero, select(x > 0, R(1), greater_of(R(0), x)));
+}
+
+template <RealLane R>
 ARGAND_INLINE R where(MaskOf<R> condition, R a, R b) {
   return select(condition, a, b);
 }

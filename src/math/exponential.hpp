@@ -52,11 +52,14 @@ struct ReducedExponent {
   }
 };
 
+/// Adding this rounds a value to an n, and gives the bits of `ReducedExponent::biased`.
+template <class R>
+inline constexpr double exponent_rounder = rounder<R> + 2 * exponent_bias<R>;
+
 template <RealLane R>
 ARGAND_INLINE ReducedExponent<R> reduce_exponent(R x) {
-  constexpr double shift = rounder<R> + 2 * exponent_bias<R>;
-  const R rounded = mul_add(x, log2_e, shift);
-  const R n = rounded - shift;
+  const R rounded = mul_add(x, log2_e, exponent_rounder<R>);
+  const R n = rounded - exponent_rounder<R>;
   return {mul_add(n, -ln2_head<R>, x), n, to_bits(rounded)};
 }
 

@@ -40,6 +40,9 @@ template <IntegerOrBool T> ARGAND_INLINE T abs(T x) { return is_negative(x) ? ne
 template <IntegerOrBool T> ARGAND_INLINE T sign(T x) { return static_cast<T>((x > 0) - is_negative(x)); }
 template <IntegerOrBool T> ARGAND_INLINE T maximum(T a, T b) { return a < b ? b : a; }
 template <IntegerOrBool T> ARGAND_INLINE T minimum(T a, T b) { return a < b ? a : b; }
+template <IntegerOrBool T> ARGAND_INLINE T fmax(T a, T b) { return maximum(a, b); }
+template <IntegerOrBool T> ARGAND_INLINE T fmin(T a, T b) { return minimum(a, b); }
+template <IntegerOrBool T> ARGAND_INLINE T clip(T x, T low, T high) { return minimum(maximum(x, low), high); }
 template <IntegerOrBool T> ARGAND_INLINE T where(bool condition, T a, T b) { return condition ? a : b; }
 
 template <IntegerOrBool T> ARGAND_INLINE T conj(T x) { return x; }
@@ -98,23 +101,32 @@ ARGAND_INLINE T truncated_quotient(T a, T b) {
 }
 
 template <class T>
-struct FloorDivision {
+struct Division {
   T quotient, remainder;
 };
 
 /// Division by 0 gives 0 and 0. The least value divided by -1 wraps around.
 template <IntegerOrBool T>
-ARGAND_INLINE FloorDivision<T> floor_division(T a, T b) {
+ARGAND_INLINE Division<T> truncated_division(T a, T b) {
   // Both would trap. Their quotient is a * b, so divide that by 1. Masks keep this free of
   // branches.
   const T special = negative(static_cast<T>((b == 0) | (is_signed<T> & (b == static_cast<T>(-1)))));
   const T dividend = static_cast<T>((multiply(a, b) & special) | (a & ~special));
   const T divisor = static_cast<T>((1 & special) | (b & ~special));
   const T quotient = truncated_quotient(dividend, divisor);
-  const T rest = subtract(dividend, multiply(quotient, divisor));
-  const T too_high =
-      negative(static_cast<T>((rest != 0) & is_negative(bitwise_xor(rest, divisor))));
-  return {add(quotient, too_high), add(rest, bitwise_and(divisor, too_high))};
+  return {quotient, subtract(dividend, multiply(quotient, divisor))};
+}
+
+template <IntegerOrBool T>
+ARGAND_INLINE Division<T> floor_division(T a, T b) {
+  const auto [quotient, rest] = truncated_division(a, b);
+  const T too_high = negative(static_cast<T>((rest != 0) & is_negative(bitwise_xor(rest, b))));
+  return {add(quotient, too_high), add(rest, bitwise_and(b, too_high))};
+}
+
+template <IntegerOrBool T>
+ARGAND_INLINE T fmod(T a, T b) {
+  return truncated_division(a, b).remainder;
 }
 
 template <IntegerOrBool T>

@@ -29,6 +29,15 @@ ARGAND_INLINE Binade<R> binade(R x) {
           R::from_bits(to_bits(x) + shift) - 1, R::from_bits(one + shift)};
 }
 
+/// Likewise, for a subnormal x too. It gives no `inverse_power`.
+template <RealLane R>
+ARGAND_INLINE Binade<R> any_binade(R x) {
+  const R lift = select(x < least_normal<R>, R(fraction_bits<R>), R(0));
+  Binade<R> split = binade(x * two_to(lift));
+  split.exponent = split.exponent - lift;
+  return split;
+}
+
 /// The binade of a number known both as `whole` and as 1 + `above_one`, from the more accurate.
 template <RealLane R>
 ARGAND_INLINE Binade<R> binade(R whole, R above_one) {
@@ -79,10 +88,7 @@ template <Base base, RealLane R>
 ARGAND_INLINE R logarithm(R x) {
   if (all((x >= least_normal<R>)&(x < infinity<R>()))) [[likely]]
     return logarithm<base>(binade(x));
-  const R lift = select(x < least_normal<R>, R(fraction_bits<R>), R(0));
-  Binade<R> split = binade(x * two_to(lift));
-  split.exponent = split.exponent - lift;
-  return with_log_edges(x, logarithm<base>(split));
+  return with_log_edges(x, logarithm<base>(any_binade(x)));
 }
 
 /// The binade of a moderate |z|^2. Near the unit circle its excess cancels, so the larger square is

@@ -157,6 +157,26 @@ ARGAND_INLINE GuardedReal<R> angle(Complex<R> z) {
   return atan2(z.im, z.re);
 }
 
+template <RealLane R>
+ARGAND_INLINE R deg2rad(R x) {
+  return x * (pi / 180);
+}
+
+template <RealLane R>
+ARGAND_INLINE R rad2deg(R x) {
+  return x * (180 / pi);
+}
+
+template <RealLane R>
+ARGAND_INLINE Complex<R> deg2rad(Complex<R> z) {
+  return {deg2rad(z.re), deg2rad(z.im)};
+}
+
+template <RealLane R>
+ARGAND_INLINE Complex<R> rad2deg(Complex<R> z) {
+  return {rad2deg(z.re), rad2deg(z.im)};
+}
+
 namespace careful {
 
 ARGAND_INLINE double angle(Number z) { return atan2(z.im, z.re); }

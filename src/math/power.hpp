@@ -7,7 +7,7 @@
 #include "math/logarithm.hpp"
 #include "math/polynomials.hpp"
 
-// Real and complex powers.
+// Real and complex powers, and the cube root.
 
 namespace argand::math {
 
@@ -132,6 +132,43 @@ ARGAND_INLINE GuardedComplex<R> pow(R x, Complex<R> w) {
   return pow(Complex<R>{x, 0}, w);
 }
 
+template <RealLane R>
+ARGAND_INLINE R exp2(R x) {
+  x = lesser(R(exponent_bias<R> + 2), greater_of(R(-1.5 * exponent_bias<R>), x));
+  const R rounded = x + exponent_rounder<R>;
+  const R n = rounded - exponent_rounder<R>;
+  const ReducedExponent<R> reduced{(x - n) * ln2, n, to_bits(rounded)};
+  return reduced.scale(small_expm1(reduced.head) + 1);
+}
+
+template <RealLane R>
+ARGAND_INLINE GuardedComplex<R> exp2(Complex<R> z) {
+  const auto [unit, usual] = cis(z.im * ln2);
+  return {multiply(exp2(z.re), unit), usual & (z.re < exponent_bias<R>)};
+}
+
+/// A step of Halley's method toward the cube root of x, which triples the correct digits.
+template <RealLane R>
+ARGAND_INLINE R nearer_cube_root(R root, R x) {
+  const R shortfall = residual(x, root * root, root);
+  return mul_add(root, shortfall / mul_add(x, 3, -(shortfall + shortfall)), root);
+}
+
+template <RealLane R>
+ARGAND_INLINE R cbrt(R x) {
+  const R size = abs(x);
+  const Binade<R> split = any_binade(size);
+  const R third = round_even(split.exponent * (1.0 / 3));
+  const R spare = mul_add(third, -3, split.exponent);  // -1, 0 or 1.
+  const R reduced = (split.excess + 1) * two_to(spare);
+  // Good to 3 digits: a Taylor series, times a parabola through the roots of 2^spare.
+  R root = polynomial(split.excess, 1, 1.0 / 3, -1.0 / 9, 5.0 / 81) *
+           polynomial(spare, 1, 0.23311, 0.02681);
+  root = nearer_cube_root(root, reduced);
+  if constexpr (!is_single<R>) root = nearer_cube_root(root, reduced);
+  return select((size > 0) & (size < infinity<R>()), flip_sign(root * two_to(third), x), x);
+}
+
 namespace careful {
 
 ARGAND_OUTLINE Number pow(Number z, Number w) {
@@ -152,6 +189,7 @@ ARGAND_OUTLINE Number pow(Number z, Number w) {
 
 ARGAND_INLINE Number pow(Number z, double y) { return pow(z, {y, 0}); }
 ARGAND_INLINE Number pow(double x, Number w) { return pow({x, 0}, w); }
+ARGAND_INLINE Number exp2(Number z) { return exp(scale(z, ln2)); }
 
 }  // namespace careful
 }  // namespace argand::math

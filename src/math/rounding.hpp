@@ -37,6 +37,12 @@ ARGAND_INLINE GuardedReal<R> remainder(R a, R b) {
 }
 
 template <RealLane R>
+ARGAND_INLINE GuardedReal<R> fmod(R a, R b) {
+  const auto [rest, usual] = remainder(abs(a), abs(b));
+  return {flip_sign(rest, a), usual};
+}
+
+template <RealLane R>
 ARGAND_INLINE R nextafter(R x, R toward) {
   const R outward = R::from_bits(to_bits(x) + 1);
   const R inward = R::from_bits(to_bits(x) - 1);

@@ -12,6 +12,7 @@
 #include "core/tensor_impl.hpp"
 #include "engine/step.hpp"
 #include "ops/apply.hpp"
+#include "ops/composed_rows.hpp"
 #include "ops/elementwise_derivatives.hpp"
 #include "ops/host_numbers.hpp"
 #include "ops/narrow_nextafter.hpp"
@@ -134,6 +135,9 @@ Tensor apply(Op op, Operands operands) {
   const Signature signature = signature_of(op, operands);
   if (op == Op::pow) {
     if (auto result = simple_power(operands[0], operands[1], signature.result)) return *result;
+  } else if (has_composed_form(op)) {
+    if (Tensor result = compose_if_needed(op, operands, signature.result); result.defined())
+      return result;
   } else if (signature.result == DType::bool_) {
     if (auto result = compare_across_signs(op, operands, signature.compute)) return *result;
   }

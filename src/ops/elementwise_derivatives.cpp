@@ -73,8 +73,10 @@ RULE(sign,       READS(X, x.is_complex() ? wirtinger(g, 0.5, -0.5 * square(sign(
 RULE(square,     READS(X, wirtinger(2 * g, x)))
 RULE(reciprocal, READS(Y, -twice(g, y)))
 RULE(sqrt,       READS(Y, wirtinger_over(0.5 * g, y)))
+RULE(cbrt,       READS(X, g / (3 * square(cbrt(x)))))
 RULE(cis,        READS(Y, imag(wirtinger(g, y))))
 RULE(exp,        READS(Y, wirtinger(g, y)))
+RULE(exp2,       READS(X, wirtinger(g * std::numbers::ln2, exp2(x))))
 RULE(expm1,      READS(X, wirtinger(g, exp(x))))
 RULE(log,        READS(X, wirtinger_over(g, x)))
 RULE(log1p,      READS(X, wirtinger_over(g, 1 + x)))
@@ -96,6 +98,8 @@ RULE(sigmoid,    READS(X, twice(0.25 * g, sech(0.5 * x))))
 RULE(sinc,       READS(X, wirtinger(g, sinc_slope(x))))
 RULE(log_cosh,   READS(X, wirtinger(g, tanh(x))))
 RULE(erf,        READS(X, 2 * std::numbers::inv_sqrtpi * g * exp(-square(x))))
+RULE(deg2rad,    READS(none, deg2rad(g)))
+RULE(rad2deg,    READS(none, rad2deg(g)))
 RULE(floor,      flat)
 RULE(ceil,       flat)
 RULE(trunc,      flat)
@@ -110,6 +114,7 @@ RULE(pow,           READS(X1_X2, wirtinger(g, pow_base_slope(x, x2))),
                     READS(X1_X2, wirtinger(g, pow_exponent_slope(x1, x2.tensor(), g.dtype()))))
 RULE(floor_divide,  flat, flat)
 RULE(remainder,     same, READS(X1_X2, -g * floor_divide(x1, x2)))
+RULE(fmod,          same, READS(X1_X2, -g * round((x1 - fmod(x1, x2)) / x2)))
 RULE(complex,       READS(none, real(g)), READS(none, imag(g)))
 RULE(polar,         READS(X2, wirtinger(g, cis(x2))), READS(X1_X2, imag(wirtinger(g, cis(x2))) * x1))
 RULE(atan2,         READS(X1_X2, g * (x2 / radius(x1, x2)) / radius(x1, x2)),
@@ -117,9 +122,14 @@ RULE(atan2,         READS(X1_X2, g * (x2 / radius(x1, x2)) / radius(x1, x2)),
 RULE(hypot,         READS(X1_X2, g * (x1 / radius(x1, x2))), READS(X1_X2, g * (x2 / radius(x1, x2))))
 RULE(logaddexp,     READS(X1_X2, g * exp_share(x1, x2)), READS(X1_X2, g * exp_share(x2, x1)))
 RULE(copysign,      READS(X1_X2, where(signbit(x2), -g, g) * sign(x)), flat)
+RULE(heaviside,     flat, READS(X1, where(equal(x1, 0), g, 0)))
 RULE(nextafter,     same, flat)
 RULE(maximum,       READS(X1_X2, share_if_greater(g, x1, x2)), READS(X1_X2, share_if_greater(g, x2, x1)))
 RULE(minimum,       READS(X1_X2, share_if_greater(g, x2, x1)), READS(X1_X2, share_if_greater(g, x1, x2)))
+RULE(fmax,          READS(X1_X2, where(greater_equal(x1, x2) | isnan(x2), g, 0)),
+                    READS(X1_X2, where(greater_equal(x1, x2) | isnan(x2), 0, g)))
+RULE(fmin,          READS(X1_X2, where(less_equal(x1, x2) | isnan(x2), g, 0)),
+                    READS(X1_X2, where(less_equal(x1, x2) | isnan(x2), 0, g)))
 RULE(where,         flat, READS(X1, where(x1, g, 0)), READS(X1, where(x1, 0, g)))
 
 // These give truth values or integers, which have no gradient.

@@ -10,16 +10,20 @@
 #include "argand/statistics.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "ops/apply.hpp"
 #include "ops/composite.hpp"
+#include "ops/direct_fold.hpp"
 
 namespace argand {
 namespace {
 
+using engine::Op;
 using MaybeAxes = std::optional<Axes>;
 using MaybeAxis = std::optional<std::int64_t>;
 
 Tensor nans_as(const Tensor& x, const Operand& value) {
-  return is_inexact(x.dtype()) ? where(isnan(x), value, x) : x;
+  if (!is_inexact(x.dtype())) return x;
+  return x.is_complex() ? where(isnan(x), value, x) : apply(Op::nan_to_num, {x, value, HUGE_VAL});
 }
 
 /// A float, so that it is summed in the same pass as the values.
@@ -43,9 +47,13 @@ Tensor nan_spread(std::string_view op, const Tensor& x, const MaybeAxes& given, 
   });
 }
 
-Tensor nan_extreme(decltype(&max) extreme, double worst, const Tensor& x, const MaybeAxes& axes,
-                   bool keepdims) {
+/// `op` is `fmax` or `fmin`.
+Tensor nan_extreme(Op op, const Tensor& x, const MaybeAxes& axes, bool keepdims) {
+  const auto extreme = op == Op::fmax ? max : min;
   if (!is_inexact(x.dtype()) || x.is_complex()) return extreme(x, axes, keepdims);
+  const Tensor direct = direct_fold(op == Op::fmax ? "nanmax" : "nanmin", op, x, axes, keepdims);
+  if (direct.defined()) return to_dtype(direct, x.dtype());
+  const double worst = op == Op::fmax ? -HUGE_VAL : HUGE_VAL;
   Tensor best = fuse([&] { return extreme(nans_as(widened(x), worst), axes, keepdims); });
   if (any(best == worst).item<bool>()) best = where(all(isnan(x), axes, keepdims), NAN, best);
   return to_dtype(best, x.dtype());
@@ -77,11 +85,11 @@ Tensor nanmean(const Tensor& x, const MaybeAxes& axes, bool keepdims) {
 }
 
 Tensor nanmax(const Tensor& x, const MaybeAxes& axes, bool keepdims) {
-  return nan_extreme(max, -HUGE_VAL, x, axes, keepdims);
+  return nan_extreme(Op::fmax, x, axes, keepdims);
 }
 
 Tensor nanmin(const Tensor& x, const MaybeAxes& axes, bool keepdims) {
-  return nan_extreme(min, HUGE_VAL, x, axes, keepdims);
+  return nan_extreme(Op::fmin, x, axes, keepdims);
 }
 
 Tensor nanmedian(const Tensor& x, const MaybeAxes& axes, bool keepdims) {

@@ -11,10 +11,13 @@
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "ops/apply.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
 namespace {
+
+using engine::Op;
 
 /// The operand at the precision that `dtype` computes in. A real one stays real.
 Tensor at_precision(const Operand& x, DType dtype) {
@@ -37,7 +40,7 @@ Tensor clip(const Tensor& x, const std::optional<Operand>& low,
   if (is_complex(dtype)) fail_unordered("clip", dtype);
   const bool has_low = can_bind(low, dtype, true);
   if (!can_bind(high, dtype, false)) return has_low ? maximum(x, *low) : copy(x);
-  return has_low ? fuse([&] { return minimum(maximum(x, *low), *high); }) : minimum(x, *high);
+  return has_low ? apply(Op::clip, {x, *low, *high}) : minimum(x, *high);
 }
 
 Tensor round(const Tensor& x, int decimals) {
@@ -61,15 +64,15 @@ Tensor lerp(const Operand& start, const Operand& end, const Operand& weight) {
     const Tensor a = at_precision(start, dtype);
     const Tensor b = at_precision(end, dtype);
     // It steps from the nearer end, and by halves, whose difference cannot overflow.
-    const Tensor half_way = 0.5 * b - 0.5 * a;
     if (!weight.is_tensor() && !is_complex(weight.scalar().dtype())) {
       const auto w = weight.scalar().to<double>();
-      return to_dtype(w < 0.5 ? a + 2 * w * half_way : b + 2 * (w - 1) * half_way, dtype);
+      return to_dtype(
+          w < 0.5 ? apply(Op::lerp, {a, 2 * w, b}) : apply(Op::lerp, {b, 2 * (1 - w), a}), dtype);
     }
     const Tensor w = at_precision(weight, dtype);
     const Tensor is_early = real(w) < 0.5;
     const Tensor halves = 2 * where(is_early, w, w - 1);
-    return to_dtype(where(is_early, a, b) + halves * half_way, dtype);
+    return to_dtype(where(is_early, a, b) + halves * (0.5 * b - 0.5 * a), dtype);
   });
 }
 
@@ -93,9 +96,7 @@ Tensor nan_to_num(const Tensor& x, double nan, std::optional<double> posinf,
   if (!is_inexact(x.dtype())) return copy(x);
   const FloatFormat& format = float_format(x.dtype());
   const auto repair = [&](const Tensor& part) {
-    // Clipping is quicker, but halves the gradient of a value that equals its bound.
-    if (!posinf && !neginf && !part.requires_grad())
-      return where(isnan(part), nan, clip(part, format.lowest, format.max));
+    if (!posinf && !neginf) return apply(Op::nan_to_num, {part, nan, format.max});
     const Tensor bound = where(part > 0, to_tensor(posinf.value_or(format.max), part.dtype()),
                                to_tensor(neginf.value_or(format.lowest), part.dtype()));
     return where(isnan(part), nan, where(isinf(part), bound, part));
@@ -137,49 +138,6 @@ Tensor real_if_close(const Tensor& x, double tol) {
   if (!x.is_complex()) return x;
   const double limit = tol > 1 ? tol * float_format(x.dtype()).eps : tol;
   return fuse([&] { return all(abs(imag(x)) < limit); }).item<bool>() ? real(x) : x;
-}
-
-Tensor fmax(const Operand& x1, const Operand& x2) {
-  return fuse([&] { return where(greater_equal(x1, x2) | isnan(x2), x1, x2); });
-}
-
-Tensor fmin(const Operand& x1, const Operand& x2) {
-  return fuse([&] { return where(less_equal(x1, x2) | isnan(x2), x1, x2); });
-}
-
-Tensor fmod(const Operand& x1, const Operand& x2) {
-  const DType dtype = common_type({x1, x2});
-  return fuse([&] {
-    if (!is_inexact(dtype)) {
-      const Tensor floored = remainder(x1, x2);
-      return where((floored != 0) & (less(x1, 0) != less(x2, 0)), subtract(floored, x2), floored);
-    }
-    // With one sign the remainder is exact.
-    const Tensor a =
-        x1.is_tensor() ? x1.tensor()
-                       : to_tensor(x1, dtype, x2.is_tensor() ? x2.tensor().device() : Device::cpu);
-    return to_dtype(remainder(a, where(signbit(a) == less(x2, 0), x2,
-                                       negative(to_tensor(x2, dtype, a.device())))),
-                    dtype);
-  });
-}
-
-Tensor heaviside(const Operand& x, const Operand& at_zero) {
-  const DType dtype = floating_type(common_type({x, at_zero}));
-  return fuse([&] { return to_dtype(where(equal(x, 0), at_zero, maximum(sign(x), 0)), dtype); });
-}
-
-Tensor cbrt(const Tensor& x) {
-  if (x.is_complex())
-    fail<TypeError>("cbrt", "it takes real values; for a principal root, write x ** (1 / 3)");
-  return fuse([&] {
-    const Tensor wide = widened(x);
-    const Tensor root = copysign(pow(abs(wide), 1.0 / 3), wide);
-    // A third is not a float, so one step of Newton's method restores the last digits.
-    const Tensor rough = root.detach();
-    const Tensor step = (wide.detach() / square(rough) - rough) / 3;
-    return to_dtype(root + where(isfinite(step), step, -0.0), floating_type(x.dtype()));
-  });
 }
 
 Tensor packbits(const Tensor& bits, bool little) {

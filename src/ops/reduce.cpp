@@ -1,6 +1,7 @@
 #include "argand/reduce.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
@@ -12,6 +13,7 @@
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/step.hpp"
+#include "ops/direct_fold.hpp"
 #include "ops/signature.hpp"
 
 namespace argand {
@@ -129,7 +131,23 @@ Tensor multiply_along(Tensor x, std::int64_t axis) {
   return leftovers.defined() ? x * leftovers : x;
 }
 
+/// Whether a plain product is right: a complex one loses infinities, and may overflow needlessly.
+bool is_plain_product(const Tensor& product) {
+  if (!product.is_complex()) return true;
+  const auto total = (product.size() == 1 ? product : sum(product)).item<complex128>();
+  return std::isfinite(total.real() + total.imag());
+}
+
 }  // namespace
+
+Tensor direct_fold(std::string_view name, Op op, const Tensor& x, const std::optional<Axes>& axes,
+                   bool keepdims) {
+  if (x.device() != Device::cpu || !is_inexact(x.dtype()) || x.size() == 0 ||
+      autograd::records({x})) {
+    return {};
+  }
+  return fold(Reduction(name, x, axes, keepdims), op, x, compute_type(x.dtype()));
+}
 
 Tensor sum(const Tensor& x, const std::optional<Axes>& axes, bool keepdims,
            std::optional<DType> dtype) {
@@ -153,11 +171,14 @@ Tensor mean(const Tensor& x, const std::optional<Axes>& axes, bool keepdims) {
 
 Tensor prod(const Tensor& x, const std::optional<Axes>& axes, bool keepdims,
             std::optional<DType> dtype) {
-  const Reduction reduction("prod", x, axes, keepdims);
   const DType total = dtype.value_or(total_type(x.dtype()));
+  const Tensor factors = to_dtype(x, total);
+  const Tensor direct = direct_fold("prod", Op::multiply, factors, axes, keepdims);
+  if (direct.defined() && is_plain_product(direct)) return to_dtype(direct, total);
+  const Reduction reduction("prod", x, axes, keepdims);
   if (reduction.terms == 0)
     return of_no_terms(reduction, x, ones(reduction.shape, total, x.device()));
-  Tensor product = to_dtype(to_dtype(x, total), compute_type(total));
+  Tensor product = to_dtype(factors, compute_type(total));
   for (const std::int64_t axis : reduction.axes) product = multiply_along(product, axis);
   return astype(reshape(product, reduction.shape), total);
 }

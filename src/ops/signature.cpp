@@ -15,7 +15,7 @@ using engine::OpInfo;
 
 [[noreturn]] void fail_kind(const OpInfo& row, DType dtype) {
   const bool orders = (row.op >= Op::less && row.op <= Op::greater_equal) ||
-                      row.op == Op::maximum || row.op == Op::minimum;
+                      (row.op >= Op::maximum && row.op <= Op::fmin);
   if (orders) fail_unordered(row.name, dtype);
   fail<TypeError>(row.name, "it takes ", row.kinds.real ? "real" : "integer", " operands, not ",
                   dtype);

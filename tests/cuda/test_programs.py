@@ -96,6 +96,9 @@ def test_every_op(dtype):
         results["where"] = ag.where(condition, x, y)
         if letter in "FC":
             results |= {"add_scaled": x + real * y, "subtract_scaled": y - real * x}
+            results |= {"lerp": ag.lerp(x, y, 0.25), "nan_to_num": ag.nan_to_num(x, nan=2)}
+        if letter != "C":
+            results["clip"] = ag.clip(x, y, real)
         return results
 
     x, y = hard_values(dtype, 0), hard_values(dtype, 1)

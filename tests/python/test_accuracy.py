@@ -156,8 +156,15 @@ UNARY = {
     "sigmoid": (lambda z: 1 / (1 + mp.exp(-tame(z))), 2),
     "sinc": (lambda z: turned(mp.sinpi)(z) / (mp.pi * z), 3),
     "log_cosh": (log_cosh, 3),
+    "deg2rad": (lambda z: z * mp.pi / 180, 1),
+    "rad2deg": (lambda z: z * 180 / mp.pi, 1),
 }
-REAL_UNARY = UNARY | {"cis": (mp.expj, 1.5), "erf": (lambda x: mp.erf(within(30)(x)), 1.5)}
+REAL_UNARY = UNARY | {
+    "cbrt": (lambda x: mp.sign(x) * mp.cbrt(abs(x)), 1),
+    "cis": (mp.expj, 1.5),
+    "erf": (lambda x: mp.erf(within(30)(x)), 1.5),
+    "exp2": (lambda x: 2 ** tame(x), 1),
+}
 
 
 @pytest.mark.parametrize("dtype", REAL_DTYPES)
@@ -187,6 +194,7 @@ REAL_BINARY = {
     "polar": (lambda r, phase: r * mp.expj(phase), 2),
     "pow": (real_power, 1),
     "remainder": (lambda a, b: a - b * mp.floor(a / b), 0.5),
+    "fmod": (lambda a, b: mp.sign(a) * (abs(a) - abs(b) * mp.floor(abs(a / b))), 0),
     "floor_divide": (lambda a, b: mp.floor(a / b), 1),
 }
 
@@ -273,6 +281,15 @@ def test_complex_power(form, dtype):
 
 
 @pytest.mark.parametrize("dtype", COMPLEX_DTYPES)
+def test_complex_exp2_is_as_accurate_as_a_power(dtype):
+    rng = np.random.default_rng(7)
+    families = complex_families(rng, dtype, 20)
+    edge = np.finfo(dtype).maxexp * rng.uniform(-1.2, 1.05, 200) + 1j * rng.standard_normal(200)
+    for z in [edge.astype(dtype), *(families[n] for n in ("ordinary", "moderate", "small"))]:
+        assert_accurate("exp2", lambda z: 2**z, [z], lambda z: 4 + 4 * abs(z) * math.log(2), "exp2")
+
+
+@pytest.mark.parametrize("dtype", COMPLEX_DTYPES)
 @pytest.mark.parametrize(
     ("name", "z"),
     [
@@ -313,6 +330,10 @@ def test_representable_powers_and_logarithms_are_exact(dtype):
     twos = np.ldexp(1.0, n).astype(dtype)
     np.testing.assert_array_equal(run("log2", twos), n)
     np.testing.assert_array_equal(run("pow", np.full_like(twos, 2), n.astype(dtype)), twos)
+    np.testing.assert_array_equal(run("exp2", n.astype(dtype)), twos)
+
+    roots = np.arange(-(2 ** (info.nmant // 3)), 2 ** (info.nmant // 3), dtype=dtype)
+    np.testing.assert_array_equal(run("cbrt", roots * roots * roots), roots)
 
     n = np.arange(-int(np.log10(info.max)) + 1, int(np.log10(info.max)))
     np.testing.assert_array_equal(run("log10", np.array([f"1e{k}" for k in n], dtype)), n)

@@ -25,6 +25,8 @@ UNARY = {
 ORDERING = {
     "maximum": max,
     "minimum": min,
+    "fmax": max,
+    "fmin": min,
     "equal": operator.eq,
     "not_equal": operator.ne,
     "less": operator.lt,
@@ -41,6 +43,7 @@ BINARY = {
     "pow": lambda base, exponent: pow(base, exponent, 2**64),
     "floor_divide": lambda a, b: a // b if b else 0,
     "remainder": lambda a, b: a % b if b else 0,
+    "fmod": lambda a, b: abs(a) % abs(b) * (-1 if a < 0 else 1) if b else 0,
     "bitwise_left_shift": lambda x, n: x << n if 0 <= n < 64 else 0,
     "bitwise_right_shift": lambda x, n: x >> (n if 0 <= n < 64 else 64),
     **ORDERING,
@@ -88,6 +91,22 @@ def test_integer_ops_wrap_and_never_trap(dtype):
         expected = wrapped([oracle(*pair) for pair in zip(a.tolist(), c.tolist())], dtype)
         np.testing.assert_array_equal(run(name, a, c), expected, name, strict=True)
     np.testing.assert_array_equal(run("where", a < b, a, b), np.minimum(a, b), strict=True)
+    np.testing.assert_array_equal(run("clip", a, b, b[::-1]), np.clip(a, b, b[::-1]), strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+@pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod"])
+def test_long_division_on_both_sides_of_what_doubles_hold(name, dtype):
+    rng = np.random.default_rng(1)
+    for top in (9, 40, 50, 51, 52, 53, 54, 63):
+        for bottom in (2, 25, top):
+            b = rng.integers(1, 2**bottom, 256, dtype)
+            a = rng.integers(2 ** (top - 1), 2**top, 256, dtype)
+            a[::2] = a[::2] // b[::2] * b[::2] - rng.integers(0, 2, 128, dtype)
+            for x, y in [(a, b), (-a, b), (a, -b), (-a, -b), (a, b[:1])]:
+                pairs = zip(x.tolist(), np.resize(y, len(x)).tolist())
+                expected = wrapped([BINARY[name](*pair) for pair in pairs], dtype)
+                np.testing.assert_array_equal(run(name, x, y), expected, strict=True)
 
 
 def test_any_nonzero_byte_is_true():

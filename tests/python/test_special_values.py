@@ -154,7 +154,7 @@ REAL_ORACLES = {
     name: getattr(np, name)
     for name in """negative positive abs sign square reciprocal sqrt exp expm1 log log1p log2 log10
         sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
-        floor ceil trunc round angle""".split()
+        floor ceil trunc round angle cbrt exp2 deg2rad rad2deg""".split()
 } | {
     "erf": np.vectorize(math.erf),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
@@ -186,6 +186,7 @@ def floor_divide(a, b):
 @pytest.mark.parametrize(
     ("name", "eps"),
     [(name, 0) for name in "add subtract multiply divide remainder copysign nextafter".split()]
+    + [(name, 0) for name in ["fmod", "heaviside"]]
     + [(name, 2) for name in "pow atan2 hypot logaddexp floor_divide".split()],
 )
 def test_real_edge_pairs(name, eps, dtype):
@@ -204,10 +205,31 @@ def test_comparison_classification_and_selection(dtype):
     for name in ["isnan", "isinf", "isfinite"] + is_real * ["signbit"]:
         np.testing.assert_array_equal(run(name, x), getattr(np, name)(x), name, strict=True)
     a, b = all_pairs(x)
-    for name in [*COMPARISONS, "maximum", "minimum"] if is_real else COMPARISONS[:2]:
+    for name in (
+        [*COMPARISONS, "maximum", "minimum", "fmax", "fmin"] if is_real else COMPARISONS[:2]
+    ):
         np.testing.assert_array_equal(run(name, a, b), getattr(np, name)(a, b), name, strict=True)
     flags = np.random.default_rng(0).choice([0, 0, 1, 2, 128, 255], len(a)).astype("uint8")
     assert run("where", flags.view(bool), a, b).tobytes() == np.where(flags, a, b).tobytes()
+
+
+@pytest.mark.parametrize("dtype", [*REAL_DTYPES, "float16"])
+@pytest.mark.parametrize("records", [False, True])
+def test_shortcuts_on_edge_values(records, dtype):
+    """Each is one kernel, or a composition while a gradient is recorded."""
+    values = edge_values(dtype)
+    x, low, high = (axis.ravel() for axis in np.meshgrid(values, values, values))
+    tensor = ag.asarray(x, copy=True).requires_grad_(records)
+    for function in [
+        lambda xp, x: xp.clip(x, low, high),
+        lambda xp, x: xp.nan_to_num(x),
+        lambda xp, x: xp.nan_to_num(x, nan=-inf),
+        lambda xp, x: xp.nansum(x[:, None], axis=1),
+    ]:
+        np.testing.assert_array_equal(function(ag, tensor).detach(), function(np, x), strict=True)
+    finite = tensor[np.isfinite(x)]
+    for weight, expected in [(0, finite), (0.5, 0 * finite), (1, -finite)]:
+        np.testing.assert_array_equal(ag.lerp(finite, -finite, weight).detach(), expected.detach())
 
 
 @pytest.mark.parametrize("dtype", COMPLEX_DTYPES)

@@ -7,9 +7,10 @@
 #include <type_traits>
 #include <utility>
 
+#include "cpu/kernels/lane_memory.hpp"
+
 #ifdef __clang__
-#pragma clang diagnostic ignored \
-    "-Wpass-failed"  // Powers and 64-bit division cannot be vectorised.
+#pragma clang diagnostic ignored "-Wpass-failed"  // Powers cannot be vectorised.
 #endif
 
 namespace argand::cpu::ARGAND_TARGET {
@@ -49,12 +50,64 @@ void scalar_kernel(const TileCall& call) {
   run_blocks<op, Operand...>(call, std::index_sequence_for<Operand...>{});
 }
 
-/// Whether an op on signed integers gives other bits than on unsigned ones.
-constexpr bool heeds_sign(Op op) {
-  return op == Op::abs || op == Op::sign || op == Op::pow || op == Op::floor_divide ||
-         op == Op::remainder || op == Op::maximum || op == Op::minimum || op == Op::less ||
-         op == Op::less_equal || op == Op::greater || op == Op::greater_equal ||
-         op == Op::bitwise_right_shift;
+/// 64-bit integers have no vector division, but those under 2^51 divide exactly as doubles.
+template <Op op, class T>
+void long_division_kernel(const TileCall& call) {
+  using R = Lane<double, 0, 1, 2, 3>;
+  const R rounder = math::rounder<R>;
+  const auto as_doubles = [&](const T* from) {
+    const R bits = Memory<R>::load(reinterpret_cast<const std::byte*>(from), Layout::split);
+    return R::from_bits(to_bits(bits) + to_bits(rounder)) - rounder;
+  };
+  const auto is_short = [](R x) {
+    return (x < 0x1p51) & (x > (std::is_signed_v<T> ? -0x1p51 : -1));
+  };
+  for (std::int64_t at = 0; at < call.count; at += R::size) {
+    const T* a = reinterpret_cast<const T*>(call.in[0]) + ((call.uniform & 1) != 0 ? 0 : at);
+    const T* b = reinterpret_cast<const T*>(call.in[1]) + ((call.uniform & 2) != 0 ? 0 : at);
+    std::byte* out = call.out + at * sizeof(T);
+    const R x = as_doubles(a);
+    const R y = as_doubles(b);
+    if (all(is_short(x) & is_short(y) & (y != 0))) {
+      const R result = Formula<op>::fast(x, y).value + rounder;
+      Memory<R>::store(out, R::from_bits(to_bits(result) - to_bits(rounder)), Layout::split);
+    } else {
+      for (std::size_t i = 0; i < R::size; ++i)
+        reinterpret_cast<T*>(out)[i] = Formula<op>::fast(a[i], b[i]);
+    }
+  }
+}
+
+/// Ops whose kernels for unsigned integers serve signed ones too. One left out only costs code.
+constexpr bool ignores_sign(Op op) {
+  using enum Op;
+  for (const Op listed : {negative,
+                          positive,
+                          conj,
+                          abs2,
+                          square,
+                          floor,
+                          ceil,
+                          trunc,
+                          round,
+                          isnan,
+                          isinf,
+                          isfinite,
+                          bitwise_invert,
+                          add,
+                          subtract,
+                          multiply,
+                          multiply_conj,
+                          equal,
+                          not_equal,
+                          bitwise_and,
+                          bitwise_or,
+                          bitwise_xor,
+                          bitwise_left_shift,
+                          where}) {
+    if (op == listed) return true;
+  }
+  return false;
 }
 
 template <class T>
@@ -64,14 +117,17 @@ struct IntegerKernels {
   template <Op op>
   static TileKernel find(RealOperand real_operand) {
     constexpr int arity = engine::info(op).arity;
-    if constexpr (std::is_signed_v<T> && !heeds_sign(op)) {
+    if constexpr (std::is_signed_v<T> && ignores_sign(op)) {
       return IntegerKernels<std::make_unsigned_t<T>>::template find<op>(real_operand);
+    } else if constexpr (sizeof(T) == 8 &&
+                         (op == Op::floor_divide || op == Op::remainder || op == Op::fmod)) {
+      return long_division_kernel<op, T>;
     } else if constexpr (arity == 1) {
       return scalar_kernel<op, T>;
     } else if constexpr (arity == 2) {
       return scalar_kernel<op, T, T>;
     } else {
-      return scalar_kernel<op, bool, T, T>;
+      return scalar_kernel<op, std::conditional_t<op == Op::where, bool, T>, T, T>;
     }
   }
 };

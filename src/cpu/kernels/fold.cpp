@@ -1,6 +1,7 @@
 #include "cpu/fold.hpp"
 
 #include <type_traits>
+#include <utility>
 
 #include "cpu/kernels/vector.hpp"
 
@@ -16,6 +17,25 @@ struct Add {
     return a + b;
   }
 };
+struct Multiply {
+  template <class P>
+  static P of(P a, P b) {
+    return a * b;
+  }
+};
+/// The plain product of vectors in which real and imaginary parts alternate.
+struct MultiplyComplex {
+  template <class P>
+  static P of(P a, P b) {
+    constexpr int n = sizeof(P) / sizeof(a[0]);
+    return [&]<int... I>(std::integer_sequence<int, I...>) {
+      const P direct = __builtin_shufflevector(a, a, (I & ~1)...) * b;
+      const P crossed =
+          __builtin_shufflevector(a, a, (I | 1)...) * __builtin_shufflevector(b, b, (I ^ 1)...);
+      return __builtin_shufflevector(direct - crossed, direct + crossed, (I + I % 2 * n)...);
+    }(std::make_integer_sequence<int, n>{});
+  }
+};
 // NOLINTBEGIN(misc-redundant-expression): `a != a` finds a NaN.
 /// `chosen`, or NaN if `a` is. A comparison's true lanes are NaNs, which saves vectors a blend.
 template <class P>
@@ -26,6 +46,18 @@ P unless_nan(P a, P chosen) {
     return __builtin_bit_cast(P, __builtin_bit_cast(decltype(a != a), chosen) | (a != a));
   }
 }
+struct Fmax {
+  template <class P>
+  static P of(P a, P b) {
+    return a != a ? b : (b > a ? b : a);
+  }
+};
+struct Fmin {
+  template <class P>
+  static P of(P a, P b) {
+    return a != a ? b : (b < a ? b : a);
+  }
+};
 // NOLINTEND(misc-redundant-expression)
 struct Maximum {
   template <class P>
@@ -50,6 +82,8 @@ template <class T, class Combine>
 struct Folder {
   static constexpr int width = register_bytes / sizeof(T);
   static constexpr bool rounds = std::is_same_v<Combine, Add> && std::is_floating_point_v<T>;
+  /// The fewest scalars that can be combined.
+  static constexpr int least = std::is_same_v<Combine, MultiplyComplex> ? 2 : 1;
 
   /// `Lanes` scalars that are loaded and combined together.
   template <int Lanes>
@@ -139,7 +173,7 @@ struct Folder {
     for (; first + Lanes <= inner; first += Lanes) {
       store_unaligned(out + first, tree<Pack<Lanes>>(in + first, length, inner));
     }
-    if constexpr (Lanes > 1) fold_columns<narrower(Lanes)>(out, in, length, inner, first);
+    if constexpr (Lanes > least) fold_columns<narrower(Lanes)>(out, in, length, inner, first);
   }
 
   [[gnu::noinline]] static void fold_planes(T* out, const T* in, std::int64_t outer,
@@ -170,7 +204,7 @@ struct Folder {
                    std::int64_t length, std::int64_t inner) {
     auto* out = reinterpret_cast<T*>(out_bytes);
     const auto* in = reinterpret_cast<const T*>(in_bytes);
-    if (inner == 1) return fold_rows<1>(out, in, outer, length);
+    if (inner == least) return fold_rows<least>(out, in, outer, least * length);
     if constexpr (rounds) {
       if (inner == 2) return fold_rows<2>(out, in, outer, 2 * length);
     }
@@ -184,7 +218,7 @@ struct Folder {
   [[gnu::always_inline]] static void for_each_pack(std::int64_t count, auto body) {
     std::int64_t i = 0;
     for (; i + width <= count; i += width) body(Pack<width>{}, i * sizeof(T));
-    for (; i < count; ++i) body(T{}, i * sizeof(T));
+    for (; i < count; i += least) body(Pack<least>{}, i * sizeof(T));
   }
 
   [[gnu::noinline]] static void combine(std::byte* out, const std::byte* a, const std::byte* b,
@@ -216,6 +250,9 @@ FoldKernels kernels_for(engine::Op op) {
   if (op == engine::Op::maximum) return Folder<T, Maximum>::kernels;
   if (op == engine::Op::minimum) return Folder<T, Minimum>::kernels;
   if constexpr (std::is_floating_point_v<T>) {
+    if (op == engine::Op::fmax) return Folder<T, Fmax>::kernels;
+    if (op == engine::Op::fmin) return Folder<T, Fmin>::kernels;
+    if (op == engine::Op::multiply) return Folder<T, Multiply>::kernels;
     return {Folder<T, Add>::fold, Folder<T, Add>::combine, Folder<T, Add>::divide};
   } else {
     // Unsigned sums wrap as signed ones must.
@@ -226,7 +263,11 @@ FoldKernels kernels_for(engine::Op op) {
 }  // namespace
 
 FoldKernels find_fold_kernels(engine::Op op, DType dtype) {
-  return visit_dtype(dtype, [op]<class T>(std::type_identity<T>) -> FoldKernels {
+  if (op == engine::Op::multiply && is_complex(dtype)) {
+    return dtype == DType::complex64 ? Folder<float, MultiplyComplex>::kernels
+                                     : Folder<double, MultiplyComplex>::kernels;
+  }
+  return visit_dtype(real_type(dtype), [op]<class T>(std::type_identity<T>) -> FoldKernels {
     if constexpr (std::is_arithmetic_v<T>) {
       return kernels_for<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>(op);
     }
