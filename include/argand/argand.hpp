@@ -1,6 +1,7 @@
 #pragma once
 
 // IWYU pragma: begin_exports
+#include "argand/assembly.hpp"
 #include "argand/autograd.hpp"
 #include "argand/calculus.hpp"
 #include "argand/cast.hpp"
