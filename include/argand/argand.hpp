@@ -11,6 +11,7 @@
 #include "argand/creation.hpp"
 #include "argand/device.hpp"
 #include "argand/dtype.hpp"
+#include "argand/editing.hpp"
 #include "argand/element.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/error.hpp"
