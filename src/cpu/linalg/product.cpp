@@ -21,6 +21,8 @@ namespace {
 
 /// The bytes of b that the kernel by rows keeps in the first-level cache.
 constexpr std::int64_t cached_bytes = 32 << 10;
+/// The bytes of a that a thread keeps in the second-level cache.
+constexpr std::int64_t band_bytes = 256 << 10;
 /// The least work worth a thread, in cycles.
 constexpr std::int64_t thread_work = 20'000;
 /// The most that a thread does between chances to stop: about a second.
@@ -79,7 +81,9 @@ class Multiplication {
     if (is_thin || (is_cached && (streams_a || m * k * size_ <= cached_bytes))) {
       return by_rows(transpose);
     }
-    p.hermitian ? hermitian_by_blas() : by_blas();
+    if (p.hermitian) return hermitian_by_blas();
+    const bool is_middling = k <= 256 && n >= 2 * vector && n <= 512 && 2 * m >= n;
+    is_middling ? by_panels() : by_blas();
   }
 
  private:
@@ -142,6 +146,25 @@ class Multiplication {
     const std::int64_t width = round_up(ceil_div(n, ceil_div(n, widest)), tile);
     const std::int64_t height = round_up(ceil_div(thread_work, cost(8, width, k)) * 8, 32);
     by_blocks(transpose, height, width, [this](const Products& p) { rows_with_copies(p); });
+  }
+
+  /// Each thread takes rows of a, which stay in the second-level cache, past one panel of b after
+  /// another. That spares the copy of a and the pass over c that BLAS would make.
+  void by_panels() const {
+    const Stack& c = batch_.first()[0];
+    const std::int64_t k = batch_.first()[1].columns, tile = 2 * kernels_.vector_bytes / size_;
+    const std::int64_t width = std::max(cached_bytes * 3 / 4 / (k * size_) / tile * tile, tile);
+    const std::int64_t bands = round_up(ceil_div(c.rows * k * size_, band_bytes), pieces());
+    by_blocks(false, ceil_div(c.rows, bands), c.columns, [&](const Products& all) {
+      for (std::int64_t i = 0; i < all.count; ++i) {
+        Products p{all.a.from(i), all.b.from(i), all.c.from(i), 1, conjugate_a_, conjugate_b_};
+        std::optional<blas::Matrix> rows;
+        if (p.a.column_step != size_) p.a = rows.emplace(p.a.transposed(), dtype_).transposed();
+        for (std::int64_t j = 0; j < p.c.columns; j += width) {
+          rows_with_copies(block(p, 0, j, p.c.rows, width));
+        }
+      }
+    });
   }
 
   /// Gives the kernel contiguous copies of b and c where their own rows do not suit it.

@@ -44,7 +44,7 @@ struct Kernels : ProductVector<T, Parts> {
           }
         }
       }
-#pragma GCC unroll 8
+#pragma GCC unroll 12
       for (int i = 0; i < Rows * Vectors; ++i) {
         store_unaligned(c + i / Vectors * c_row + offsets[i % Vectors],
                         join(sums[i / Vectors][i % Vectors]));
@@ -65,9 +65,12 @@ struct Kernels : ProductVector<T, Parts> {
     }
   }
 
-  /// Eight sums at a time keep the multipliers busy.
+  /// Eight sums at a time nearly keep the multipliers busy, and twelve do.
   static void by_rows(const Products& task) {
     const std::int64_t bytes = task.c.columns * size;
+    if constexpr (!std::is_integral_v<T>) {
+      if (task.c.rows >= 48 / Parts && bytes > register_bytes) return row_bands<6 / Parts, 2>(task);
+    }
     if (task.c.rows < 4 / Parts) {
       return bytes > 2 * register_bytes ? row_bands<1, 4>(task) : row_bands<1, 2>(task);
     }
