@@ -94,8 +94,11 @@ struct Lstsq {
   Tensor residuals;
   Tensor rank, singular_values;
 };
-/// The least x that minimises |a x - b|, with `b` as in `solve`.
-Lstsq lstsq(const Tensor& a, const Tensor& b, const Tolerance& tolerance = {});
+/// The least x that minimises |a x - b|, with `b` as in `solve`. The singular values are most of
+/// the work. Given `triangle`, it may leave them undefined and put there a matrix that has the
+/// same.
+Lstsq lstsq(const Tensor& a, const Tensor& b, const Tolerance& tolerance = {},
+            Tensor* triangle = nullptr);
 
 /// sum(|x|^ord)^(1/ord) over the given axes or all, with no overflow or underflow on the way. An
 /// infinite `ord` gives the greatest or least modulus, and 0 the count of non-zero values.

@@ -1,6 +1,8 @@
 """Linear algebra on batches of matrices, as in the Array API and `numpy.linalg`."""
 
-from typing import Literal, NamedTuple, overload
+import functools
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, overload
 
 from argand._core import Tensor
 from argand._core import linalg as _linalg
@@ -38,6 +40,31 @@ class LstsqResult(NamedTuple):
     residuals: Tensor
     rank: Tensor
     singular_values: Tensor
+
+
+class _DeferredLstsq(LstsqResult):
+    """Finds its singular values when they are first read. Until then, it holds a function."""
+
+    def __getitem__(self, index: Any) -> Any:
+        item = super().__getitem__(index)
+        return tuple(map(_resolved, item)) if isinstance(index, slice) else _resolved(item)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return map(_resolved, super().__iter__())
+
+    @property
+    def singular_values(self) -> Tensor:
+        return self[3]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LstsqResult, tuple(self)
+
+    def __repr__(self) -> str:
+        return repr(LstsqResult(*self))
+
+
+def _resolved(item: Any) -> Any:
+    return item() if callable(item) else item
 
 
 def slogdet(x: Tensor, /) -> SlogdetResult:
@@ -105,4 +132,8 @@ def svd(
 
 def lstsq(a: Tensor, b: Tensor, /, rcond: float | Tensor | None = None) -> LstsqResult:
     """The least x that minimises `norm(a @ x - b)`, with `rcond` as the `rtol` of `pinv`."""
-    return LstsqResult(*_linalg._lstsq(a, b, rcond))
+    x, residuals, rank, last, is_complete = _linalg._lstsq(a, b, rcond)
+    if is_complete:
+        return LstsqResult(x, residuals, rank, last)
+    find_values = functools.cache(lambda: _linalg.svdvals(last))
+    return _DeferredLstsq._make((x, residuals, rank, find_values))

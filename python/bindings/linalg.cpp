@@ -106,8 +106,9 @@ auto svd_of(In x, bool full_matrices, bool hermitian, std::optional<std::int64_t
 }
 
 auto lstsq_of(In a, In b, nb::handle rcond) {
-  const auto [x, residuals, rank, s] = lstsq(a, b, Tolerances(rcond, nb::none()).value);
-  return tuple_of(x, residuals, rank, s);
+  Tensor triangle;
+  const auto [x, residuals, rank, s] = lstsq(a, b, Tolerances(rcond, nb::none()).value, &triangle);
+  return tuple_of(x, residuals, rank, s.defined() ? s : triangle, s.defined());
 }
 
 auto pair_of(const Eigensystem& system) {

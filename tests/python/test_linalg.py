@@ -1,6 +1,7 @@
 """Factorisations against NumPy and SciPy, in the lanes, in one panel and in several."""
 
 import os
+import pickle
 import threading
 
 import numpy as np
@@ -277,6 +278,26 @@ def test_pinv_and_lstsq(rng, dtype, m, n, rank, columns):
     for actual, expected in zip(result, np.linalg.lstsq(wide(a), wide(b), 1e-5), strict=True):
         assert_close(actual, expected, dtype)
     assert_close(la.lstsq(np.stack([a, 2 * a]), b).solution[1] * 2, wide(result.solution), dtype)
+
+
+@pytest.mark.parametrize("shape", [(30, 20), (20, 20), (20, 30)])
+def test_singular_values_that_lstsq_defers(rng, dtype, shape):
+    a, b = ag.asarray(random_array(rng, shape, dtype), copy=True), np.ones(shape[0], dtype)
+    expected = np.linalg.svdvals(wide(a))
+    result = la.lstsq(a, b)
+    a[...] = 0
+    assert isinstance(result, la.LstsqResult) and result[3] is result.singular_values
+    copies = pickle.loads(pickle.dumps(result)), result._replace(rank=0), result[1:], [*result]
+    for each in result, *copies:
+        assert_close(each[-1], expected, dtype)
+    assert repr(result) == repr(copies[0])
+
+
+@pytest.mark.parametrize("least", [0.3, 0.9, 1.1, 3, 100])
+def test_lstsq_finds_the_rank_near_its_cutoff(rng, dtype, least):
+    left, right = (np.linalg.qr(wide(random_array(rng, (k, 12), dtype))).Q for k in (20, 12))
+    a = (left * np.r_[1, [0.1] * 10, least / 1000] @ right).astype(dtype)
+    assert la.lstsq(a, np.ones(20, dtype), 1e-3).rank == 11 + (least > 1)
 
 
 @pytest.mark.parametrize("shape", [(2, 4099, 17), (40001, 3), (1111, 66)])

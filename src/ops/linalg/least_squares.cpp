@@ -10,6 +10,7 @@
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
+#include "engine/access.hpp"
 #include "ops/composite.hpp"
 #include "ops/linalg/product.hpp"
 #include "ops/linalg/qr.hpp"
@@ -85,27 +86,59 @@ Pseudoinverse pseudoinverse(const Call& call, const Tolerance& tolerance) {
   return {inverse, parts.s, cut};
 }
 
-Tensor no_residuals(const Tensor& s) { return empty({0}, s.dtype(), s.device()); }
+Tensor no_residuals(const Tensor& a) { return empty({0}, real_type(a.dtype()), a.device()); }
 
-Tensor solve_deficient(const Call& square, const Tensor& cut, const Tensor& b) {
-  return matmul(invert_kept(decompose(square, SvdVectors::reduced), cut), b);
+/// Whether a lone triangle is sure to lose no singular value: the Frobenius norms of it and its
+/// inverse bound its condition number. That is far quicker than finding the values.
+bool has_full_rank(const Call& call, const Call& square, bool upper, const Tolerance& tolerance) {
+  if (!call.batch.empty() || tolerance.atol) return false;
+  double relative =
+      static_cast<double>(std::max(call.rows, call.columns)) * epsilon(call.a.dtype());
+  if (tolerance.rtol) {
+    const Tensor given = to_tensor(*tolerance.rtol, DType::float64);
+    if (given.ndim() > 0) return false;
+    relative = std::max(given.item<double>(), relative);
+  }
+  const Tensor one = to_dtype(identity(square.rows, square.a), square.a.dtype());
+  const Tensor inverse = square.allocate({square.rows, square.rows}, one.dtype());
+  if (square.kernels().solve_triangular(engine::read(square.a), {upper}, engine::read(one),
+                                        view_of(inverse))) {
+    return false;
+  }
+  return vector_norm(square.a).item<double>() * vector_norm(inverse).item<double>() * relative <
+         0.5;
+}
+
+/// The fit of a triangle `a` that has the singular values of the call's matrix. Its residuals are
+/// undefined if the rank is full, and otherwise empty.
+Lstsq fit_triangle(const Call& call, const Tensor& a, bool upper, const Tensor& b,
+                   const Tolerance& tolerance, Tensor* triangle) {
+  const Call square(call.op, a, any_matrix);
+  if (triangle != nullptr && has_full_rank(call, square, upper, tolerance)) {
+    *triangle = a;
+    return {solve_triangular(a, b, upper), {}, full({}, square.rows, DType::int64, a.device()), {}};
+  }
+  const Tensor s = decompose(square, SvdVectors::none).s;
+  const Tensor cut = cut_values(call, s, tolerance);
+  const Tensor rank = count_kept(call, s, cut);
+  if (!any(cut).item<bool>()) return {solve_triangular(a, b, upper), {}, rank, s};
+  return {matmul(invert_kept(decompose(square, SvdVectors::reduced), cut), b), no_residuals(a),
+          rank, s};
 }
 
 /// For a tall matrix and one batch shape. The triangle of [a b] holds that of `a`, then Q^H b, and
 /// under it the residual. So Q is never formed, nor any singular vector if the rank is full.
-Lstsq through_triangle(const Call& call, const Tensor& b, const Tolerance& tolerance) {
+Lstsq through_triangle(const Call& call, const Tensor& b, const Tolerance& tolerance,
+                       Tensor* triangle) {
   const std::int64_t n = call.columns;
   const Tensor r = any_triangle(concat({call.a, b}, -1));
-  const Call square(call.op, leading(leading(r, -1, n), -2, n), any_matrix);
-  const Tensor projected = slice(leading(r, -2, n), -1, {n});
-  const Tensor s = decompose(square, SvdVectors::none).s;
-  const Tensor cut = cut_values(call, s, tolerance);
-  const Tensor rank = count_kept(call, s, cut);
-  if (any(cut).item<bool>())
-    return {solve_deficient(square, cut, projected), no_residuals(s), rank, s};
-  const Tensor rest = slice(slice(r, -1, {n}), -2, {n});
-  return {solve_triangular(square.a, projected, true),
-          call.rows > n ? sum(abs2(rest), Axes{-2}) : no_residuals(s), rank, s};
+  const Tensor top = leading(r, -2, n);
+  Lstsq result =
+      fit_triangle(call, leading(top, -1, n), true, slice(top, -1, {n}), tolerance, triangle);
+  result.residuals = call.rows == n || result.residuals.defined()
+                         ? no_residuals(r)
+                         : sum(abs2(slice(slice(r, -1, {n}), -2, {n})), Axes{-2});
+  return result;
 }
 
 Lstsq through_pseudoinverse(const Call& call, const Tensor& b, const Tolerance& tolerance) {
@@ -117,33 +150,30 @@ Lstsq through_pseudoinverse(const Call& call, const Tensor& b, const Tolerance& 
 }
 
 /// For a wide matrix, which is R^H Q^H. The least solution lies in the span of Q.
-Lstsq through_adjoint(const Call& call, const Tensor& b, const Tolerance& tolerance) {
+Lstsq through_adjoint(const Call& call, const Tensor& b, const Tolerance& tolerance,
+                      Tensor* triangle) {
   const auto [q, r] = qr(adjoint(call.a));
-  const Call square(call.op, adjoint(r), any_matrix);
-  const Tensor s = decompose(square, SvdVectors::none).s;
-  const Tensor cut = cut_values(call, s, tolerance);
-  const Tensor rank = count_kept(call, s, cut);
-  return {matmul(q, any(cut).item<bool>() ? solve_deficient(square, cut, b)
-                                          : solve_triangular(square.a, b, false)),
-          no_residuals(s), rank, s};
+  const Lstsq core = fit_triangle(call, adjoint(r), false, b, tolerance, triangle);
+  return {matmul(q, core.solution), no_residuals(r), core.rank, core.singular_values};
 }
 
-Lstsq fit(const Call& call, const Tensor& b, const Tolerance& tolerance) {
+Lstsq fit(const Call& call, const Tensor& b, const Tolerance& tolerance, Tensor* triangle) {
   if (call.a.size() == 0 || autograd::records({call.a, b}))
     return through_pseudoinverse(call, b, tolerance);
-  if (call.rows < call.columns) return through_adjoint(call, b, tolerance);
+  if (call.rows < call.columns) return through_adjoint(call, b, tolerance, triangle);
   const bool is_plain = b.shape(-1) <= call.columns &&
                         call.batch == Shape(b.shape().begin(), b.shape().end() - 2) &&
                         std::isfinite(vector_norm(b).item<double>());
-  return (is_plain ? through_triangle : through_pseudoinverse)(call, b, tolerance);
+  return is_plain ? through_triangle(call, b, tolerance, triangle)
+                  : through_pseudoinverse(call, b, tolerance);
 }
 
 /// A solution may be in range where the factors or the inverse of the matrix are not.
-Lstsq fit_at_any_scale(Call call, const Tensor& b, Tolerance tolerance) {
+Lstsq fit_at_any_scale(Call call, const Tensor& b, Tolerance tolerance, Tensor* triangle) {
   Tensor of_a = factor_into_range(call.a);
   // Each column of `b` is a problem of its own.
   Tensor of_b = factor_into_range(as_column(matrix_transpose(b)));
-  if (!of_a.defined() && !of_b.defined()) return fit(call, b, tolerance);
+  if (!of_a.defined() && !of_b.defined()) return fit(call, b, tolerance, triangle);
   const Tensor one = identity(1, call.a);
   of_a = of_a.defined() ? of_a : one;
   of_b = of_b.defined() ? matrix_transpose(select(of_b, -1, 0)) : one;
@@ -153,7 +183,7 @@ Lstsq fit_at_any_scale(Call call, const Tensor& b, Tolerance tolerance) {
     atol = *tolerance.atol * squeeze(of_a, Axes{-2, -1});
     tolerance.atol.emplace(atol);
   }
-  const auto [x, residuals, rank, s] = fit(call, b * of_b, tolerance);
+  const auto [x, residuals, rank, s] = fit(call, b * of_b, tolerance, nullptr);
   // The ratio of the factors may be out of range, but its root is not.
   const Tensor half = pow(2.0, floor(round(log2(of_a) - log2(of_b)) / 2));
   const Tensor per_side = select(of_b, -2, 0);
@@ -191,11 +221,13 @@ Tensor pinv(const Tensor& x, const Tolerance& tolerance, bool hermitian) {
   return call.narrow(pseudoinverse(call, tolerance).matrix);
 }
 
-Lstsq lstsq(const Tensor& a, const Tensor& b, const Tolerance& tolerance) {
+Lstsq lstsq(const Tensor& a, const Tensor& b, const Tolerance& tolerance, Tensor* triangle) {
   const Call call("lstsq", a, any_matrix, b);
   Call broadcast = call;
   const Tensor sides = right_hand_sides(broadcast, b);
-  const auto [x, residuals, rank, s] = fit_at_any_scale(call, sides, tolerance);
+  // The triangle's values would have the precision that it was computed in.
+  if (is_narrow(promote_types(a.dtype(), b.dtype()))) triangle = nullptr;
+  const auto [x, residuals, rank, s] = fit_at_any_scale(call, sides, tolerance, triangle);
   return {call.narrow(b.ndim() == 1 ? select(x, -1, 0) : x), call.narrow(residuals), rank,
           call.narrow(s)};
 }
