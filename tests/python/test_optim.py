@@ -173,6 +173,48 @@ def test_a_saved_state_names_its_faults():
     assert fresh.param_groups[0]["amsgrad"] and fresh.state[p]["step"].item() == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "dtype"),
+    [
+        ("SGD", {"momentum": 0.9, "dampening": 0.2}, "complex128"),
+        ("SGD", {}, "float32"),
+        ("Adam", {"amsgrad": True, "betas": (0.8, 0.9)}, "float64"),
+        ("AdamW", {"weight_decay": 0.3}, "float32"),
+    ],
+)
+def test_a_run_goes_on_from_pytorchs_state(name, options, dtype):
+    torch = pytest.importorskip("torch")
+    gradients = np.random.default_rng(0).standard_normal((4, 2, 3)).astype(dtype)
+    theirs = [torch.from_numpy(np.ones(3, dtype)) for _ in range(2)]
+    peer = getattr(torch.optim, name)([{"params": [p]} for p in theirs], 0.1, **options)
+    for gradient in gradients[:3]:  # The second parameter has no state yet.
+        theirs[0].grad = torch.from_numpy(gradient[0])
+        peer.step()
+    ours = [with_gradient(p.numpy().copy(), g) for p, g in zip(theirs, gradients[3])]
+    optimizer = getattr(optim, name)([{"params": [p]} for p in ours])
+    optimizer.load_state_dict(peer.state_dict())
+    for p, gradient in zip(theirs, gradients[3]):
+        p.grad = torch.from_numpy(gradient)
+    peer.step()
+    optimizer.step()
+    for p, expected in zip(ours, theirs):
+        np.testing.assert_allclose(p.detach(), expected, 8 * np.finfo(dtype).eps)
+    with pytest.raises(ValueError, match=r"groups of \[1, 1\] parameters do not fit \[2\]"):
+        getattr(optim, name)(ours).load_state_dict(peer.state_dict())
+
+
+def test_pytorchs_complex_moments_become_those_of_the_modulus():
+    torch = pytest.importorskip("torch")
+    theirs = torch.zeros(1, dtype=torch.complex64)
+    theirs.grad = torch.tensor([3 + 4j])
+    peer = torch.optim.Adam([theirs], betas=(0.9, 0.75))
+    peer.step()
+    p = nn.Parameter(np.zeros(1, "complex64"))
+    optimizer = optim.Adam([p])
+    optimizer.load_state_dict(peer.state_dict())
+    assert optimizer.state[p]["exp_rms"].item() == 2.5
+
+
 P = nn.Parameter(1.0)
 
 

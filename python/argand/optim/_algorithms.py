@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from argand import _core
 from argand._core import Tensor, _optim
 from argand.autograd import enable_grad
 from argand.optim._optimizer import Group, Optimizer, Parameters
@@ -54,6 +55,9 @@ class SGD(_Separable):
     ) -> dict[str, Tensor]:
         return _optim.sgd_state(parameter, group)
 
+    def _translated(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {"step": _core.asarray(1)} | state  # Only the first step differs from the others.
+
 
 class Adam(_Separable):
     """The second moment is that of the squared modulus, so a step follows the gradient's phase."""
@@ -86,6 +90,16 @@ class Adam(_Separable):
         self, parameter: Tensor, group: Group, saved: Mapping[str, Tensor]
     ) -> dict[str, Tensor]:
         return _optim.adam_state(parameter, group)
+
+    def _translated(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
+        result = {}
+        for key, value in state.items():
+            if key.endswith("exp_avg_sq"):  # A complex one holds the mean square of each part.
+                parts = _core.astype(value, _core.complex128)
+                result[key.replace("avg_sq", "rms")] = _core.sqrt(parts.real + parts.imag)
+            else:
+                result[key] = _core.astype(value, _core.int64) if key == "step" else value
+        return result
 
 
 class AdamW(Adam):

@@ -57,7 +57,12 @@ class Optimizer:
         return _entries("state", states) | _entries("param_groups", self._options())
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Copies values in. An error names every entry that is at fault, and changes nothing."""
+        """Copies values in. An error names every entry that is at fault, and changes nothing.
+
+        SGD and Adam also take the nested dict of their PyTorch namesakes.
+        """
+        if "param_groups" in state_dict:
+            state_dict = self._flattened(state_dict)
         saved = {name: _core.asarray(value) for name, value in state_dict.items()}
         sections: defaultdict[str, dict[str, Tensor]] = defaultdict(dict)
         for name, value in saved.items():
@@ -82,6 +87,26 @@ class Optimizer:
         for group, loaded in zip(self.param_groups, groups):
             group.update(loaded)
         self.state = defaultdict(dict, zip((parameter for parameter, _ in members), states))
+
+    def _flattened(self, nested: Mapping[str, Any]) -> dict[str, Tensor]:
+        """PyTorch's state, in the form of `state_dict`."""
+        sizes = [len(group["params"]) for group in nested["param_groups"]]
+        if sizes != (own := [len(group["params"]) for group in self.param_groups]):
+            raise ValueError(f"load_state_dict: groups of {sizes} parameters do not fit {own}")
+        groups, states = [], []
+        for group, saved in zip(self.param_groups, nested["param_groups"]):
+            options = {key: saved[key] for key in saved if key in group or key == "initial_lr"}
+            groups.append(group | options)
+            for parameter, number in zip(group["params"], saved["params"]):
+                given = nested["state"].get(number, {}).items()
+                state = {key: _core.asarray(value) for key, value in given if value is not None}
+                blank = self._blank_state(parameter, groups[-1], {})
+                states.append(self._translated(state) if state else blank)
+        return _entries("state", states) | _entries("param_groups", self._options(groups))
+
+    def _translated(self, state: dict[str, Tensor]) -> dict[str, Tensor]:
+        """A parameter's state, from what PyTorch keeps for it."""
+        raise ValueError(f"load_state_dict: {type(self).__name__} cannot take PyTorch's state")
 
     def _members(self) -> list[tuple[Tensor, Group]]:
         return [(parameter, group) for group in self.param_groups for parameter in group["params"]]
