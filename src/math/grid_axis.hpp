@@ -41,6 +41,19 @@ class GridAxis {
   /// whole number, and negative outside the input.
   template <int Taps, class Vector, class Take>
   ARGAND_INLINE void find(Vector coordinate, Take take) const {
+    spread<Taps>(locate<Taps>(coordinate), take);
+  }
+
+  /// The sample that a point is at or past, how far past, and the factor on its weights.
+  template <class Vector>
+  struct Location {
+    Vector base, fraction, factor;
+  };
+
+  // The two halves of `find`.
+
+  template <int Taps, class Vector>
+  ARGAND_INLINE Location<Vector> locate(Vector coordinate) const {
     Vector x = (coordinate + 1) * scale_ - shift_;
     Vector slope = scale_ + Vector{};
     if (reflects_) x = reflected(x, slope);
@@ -52,20 +65,25 @@ class GridAxis {
     x = clamped(x, -4, last_ + 4);
     Vector base = rounded(x);
     if (Taps > 1) base = base > x ? base - 1 : base;
-    const Vector fraction = x - base;
-    Vector factor = 1 + 0 * fraction;  // NaN if the coordinate is.
+    Vector factor = 1 + 0 * x;  // NaN if the coordinate is.
     for (long long k = 0; k < order_; ++k) factor *= slope;
+    return {base, x - base, factor};
+  }
+
+  template <int Taps, class Vector, class Take>
+  ARGAND_INLINE void spread(const Location<Vector>& at, Take take) const {
+    Vector unused_slope{};
 #pragma GCC unroll 4
     for (int tap = 0; tap < Taps; ++tap) {
       Vector weight = polynomials_[tap][Taps - 1] + Vector{};
 #pragma GCC unroll 4
-      for (int k = Taps - 2; k >= 0; --k) weight = weight * fraction + polynomials_[tap][k];
-      Vector place = base + static_cast<T>(Taps == 4 ? tap - 1 : tap);
-      if (Taps == 4 && reflects_) place = rounded(reflected(place, slope));
+      for (int k = Taps - 2; k >= 0; --k) weight = weight * at.fraction + polynomials_[tap][k];
+      Vector place = at.base + static_cast<T>(Taps == 4 ? tap - 1 : tap);
+      if (Taps == 4 && reflects_) place = rounded(reflected(place, unused_slope));
       if (Taps == 4 && !has_zeros_) place = clamped(place, 0, last_);
       place = place > last_ ? -1 + Vector{} : place;
       place = place >= -8 ? place : Vector{};  // A NaN weight must meet some sample.
-      take(tap, place, weight * factor);
+      take(tap, place, weight * at.factor);
     }
   }
 

@@ -7,6 +7,7 @@
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
+#include "core/layout.hpp"
 #include "nn/layer_kernels.hpp"
 #include "ops/composite.hpp"
 #include "ops/linalg/product.hpp"
@@ -32,6 +33,16 @@ using Kernel = std::optional<engine::Activation>;
 Tensor activate_by_kernel(const Kernel& kernel, const Tensor& x, const Tensor& g) {
   const engine::LayerKernels* kernels = kernel ? kernels_for(x) : nullptr;
   if (kernels == nullptr || autograd::records({x, g})) return {};
+  if (!x.is_contiguous()) {
+    // The result keeps the order of `x` in memory, which spares a transposing copy.
+    const Axes order = memory_order(x.strides());
+    if (const Tensor ordered = permute_dims(x, order); ordered.is_contiguous()) {
+      Axes inverse = order;
+      for (int i = 0; i < order.size(); ++i) inverse[order[i]] = i;
+      const Tensor ordered_g = g.defined() ? permute_dims(g, order) : g;
+      return permute_dims(activate_by_kernel(kernel, ordered, ordered_g), inverse);
+    }
+  }
   Tensor out = allocate_tensor("activation", x.shape(), x.dtype(), x.device());
   kernels->activate(*kernel, *KernelInput(x), KernelInput(g).get(), view_of(out));
   return out;

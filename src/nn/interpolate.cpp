@@ -67,6 +67,12 @@ struct Resizing {
     const double source = options.align_corners.value_or(false) ? position * spacing
                                                                 : (position + 0.5) * spacing - 0.5;
     const std::int64_t below = static_cast<std::int64_t>(source + 1) - 1;
+    if (options.mode == Interpolation::linear && below >= 0 && below + 1 < inputs) {
+      const double past = source - static_cast<double>(below);
+      axis.weights.push_back(1 - past);
+      axis.weights.push_back(past);
+      return axis.windows.push_back({below, 2});
+    }
     const auto inside = [&](std::int64_t i) { return std::clamp<std::int64_t>(i, 0, inputs - 1); };
     Windows::Window window{inside(below + 1 - radius()), 0};
     for (std::int64_t tap = below + 1 - radius(); tap <= below + radius(); ++tap) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "argand/elementwise.hpp"
+#include "argand/fuse.hpp"
 #include "argand/indexing.hpp"
 #include "argand/reduce.hpp"
 #include "autograd/record.hpp"
@@ -68,6 +70,24 @@ struct SlidingWindows {
       result.windows[i] = {first + begin * step, end - begin};
     }
     return result;
+  }
+
+  /// For a few taps along a real line, listing the windows would cost more than searching them.
+  bool suits_slices() const {
+    const bool is_inside = start(0, shape[2] - 1) + dilation[0] * (taps[0] - 1) < x.length(0);
+    return x.rank == 1 && taps[0] > 1 && taps[0] <= 4 && padding[0] == 0 && is_inside &&
+           is_real_floating(x.batched.dtype()) && !autograd::records({x.batched});
+  }
+
+  Tensor maxima_of_slices() const {
+    const Fuse scope;
+    Tensor largest;
+    for (std::int64_t first = 0; first < taps[0] * dilation[0]; first += dilation[0]) {
+      const Tensor tap =
+          slice(x.batched, 2, {first, first + start(0, shape[2] - 1) + 1, stride[0]});
+      largest = first == 0 ? tap : maximum(largest, tap);
+    }
+    return largest;
   }
 
   const SpatialInput& x;
@@ -175,6 +195,7 @@ Tensor max_pool(int rank, const Tensor& input, const Dims& kernel_size,
                 const MaxPoolOptions& options, Tensor* indices) {
   const SpatialInput x = pooling_input({"max_pool1d", "max_pool2d", "max_pool3d"}, rank, input);
   const SlidingWindows sliding(x, kernel_size, options);
+  if (indices == nullptr && sliding.suits_slices()) return x.restore(sliding.maxima_of_slices());
   const auto along = [&](int axis) { return sliding.along(axis); };
   return maxima(x, windows_for(sliding.shape, along), sliding.shape, indices);
 }

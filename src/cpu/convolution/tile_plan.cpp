@@ -91,6 +91,8 @@ std::optional<Tiling> choose_tiling(const Correlation& task, int lanes) {
     if (axis.offsets().empty()) return {};
     least *= static_cast<double>(axis.positions());
   }
+  // With a stride, each sample that direct sums load serves fewer taps.
+  if (task.axes[3].input_step > 1) least *= 1.35;
   if (task.taps() == 1 || least < 3e5) return {};
 
   const auto input_blocks = static_cast<double>(ceil_div(task.input_channels, lanes));

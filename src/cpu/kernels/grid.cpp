@@ -62,15 +62,20 @@ class Stencil {
     const std::int32_t length = work_.lengths[number];
     const bool is_first = number == work_.rank - 1;
     const std::int64_t taps = taps_, points = points_;
+    // In one loop, the chain of each vector's steps would be too long to overlap with the next.
+    typename math::GridAxis<T>::template Location<Vector> locations[grid_block / lanes];
+    for (std::int64_t i = 0; i < points; i += lanes) {
+      locations[i / lanes] = axis.template locate<Taps>(load_unaligned<Vector>(coordinates + i));
+    }
     for (std::int64_t i = 0; i < points; i += lanes) {
       Integers places[Taps];
       Vector weights[Taps];
-      axis.template find<Taps>(load_unaligned<Vector>(coordinates + i),
-                               [&](int tap, Vector place, Vector weight)
-                                   __attribute__((always_inline)) {
-                                     places[tap] = __builtin_convertvector(place, Integers);
-                                     weights[tap] = weight;
-                                   });
+      axis.template spread<Taps>(locations[i / lanes],
+                                 [&](int tap, Vector place, Vector weight)
+                                     __attribute__((always_inline)) {
+                                       places[tap] = __builtin_convertvector(place, Integers);
+                                       weights[tap] = weight;
+                                     });
       for (std::int64_t from = taps - 1; from >= 0; --from) {
         const auto outer = is_first ? Integers{} : load_unaligned<Integers>(&places_[from][i]);
         const auto factor = is_first ? Vector{} + 1 : load_unaligned<Vector>(&weights_[from][i]);
