@@ -19,8 +19,8 @@ TOPICS = {
     "Dtypes": "dtype.hpp type_info.hpp element.hpp float_format.hpp convert.hpp"
     " _numpy_types dtypes",
     "Creation": "creation.hpp grids.hpp _numpy_indices array from_dlpack identity",
-    "Views and shapes": "views.hpp manipulation.hpp transpose",
-    "Indexing and editing": "indexing.hpp _numpy_editing",
+    "Views and shapes": "views.hpp manipulation.hpp assembly.hpp transpose",
+    "Indexing and editing": "indexing.hpp editing.hpp _numpy_editing",
     "Elementwise ops": "elementwise.hpp elementwise_table.hpp numeric.hpp divmod",
     "Reductions and scans": "reduce.hpp nan_reductions.hpp scans.hpp",
     "Sorting and searching": "sorting.hpp searching.hpp",
