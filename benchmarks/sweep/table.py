@@ -201,6 +201,7 @@ SECTIONS = [
         split(x, 3) | torch: tensor_split(x, 3)
         linalg.matrix_transpose(x); linalg.trace(x)
         meshgrid(s, s, indexing="ij"); identity(3); asarray([1.5, 2.5, 3.5])
+        asfortranarray(x); frombuffer(bytes(64), dtype=uint8); fromiter(range(9), float64)
     """),
     Section("view", "C", """
         imag(x); view_as_real(x); view_as_complex(view_as_real(x))
@@ -277,7 +278,7 @@ EXEMPT = {
         available_isas broadcast_shapes can_cast default_generator devices empty_cache enable_grad
         is_complex is_grad_enabled isa iscomplexobj isdtype isscalar memory_stats ndim no_grad
         num_threads reset_peak_memory result_type set_cache_limit set_num_threads shape size
-        synchronize errstate isrealobj issubdtype ndindex promote_types dtype
+        synchronize errstate isrealobj issubdtype ndindex promote_types dtype ndenumerate
         fft.next_fast_len random.default_rng random.seed
     """,
     "runs a function of the caller's: see cases/gradients.py, chains.py and sense.py": """

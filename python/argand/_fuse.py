@@ -37,7 +37,7 @@ def fuse() -> Scope: ...
 @overload
 def fuse(function: Callable[P, R], /) -> Callable[P, R]: ...
 def fuse(function: Callable[P, R] | None = None, /) -> Scope | Callable[P, R]:
-    """Runs the elementwise ops and reductions inside as few passes over memory.
+    """Runs the elementwise ops, reductions and FFTs inside it in as few passes as it can.
 
     Write `@fuse` on a function, or `with fuse():`. The code really runs on every call, and its
     results are those of eager execution, bit for bit. Temporaries that nothing holds when the

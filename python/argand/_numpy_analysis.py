@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from argand import _core as ag
-from argand._core import Tensor
-from argand._numpy_names import atleast_1d, atleast_2d
+from argand._core import Tensor, atleast_1d, atleast_2d
 
 __all__ = [
     "average",
@@ -212,16 +211,19 @@ def polyint(p: Tensor, m: int = 1, k: object = None) -> Tensor:
     """A polynomial's integral, taken `m` times, with the constants `k` in turn."""
     if m < 0:
         raise ValueError(f"polyint: the order must not be negative, but is {m}")
-    result, constants = ag.asarray(p), ag.broadcast_to(ag.asarray(False if k is None else k), m)
+    result = ag.asarray(p)
+    constants = [False] * m if k is None else ag.broadcast_to(ag.asarray(k), m)
     for constant in constants:
         result = ag._polyint(result, constant)
     return result
 
 
-def _aligned(a1: Tensor, a2: Tensor) -> list[Tensor]:
-    pair = atleast_1d(a1), atleast_1d(a2)
-    count = max(map(len, pair))
-    return [p if len(p) == count else ag.pad(p, ag.asarray([count - len(p), 0])) for p in pair]
+def _aligned(a1: Tensor, a2: Tensor) -> tuple[Tensor, Tensor]:
+    p, q = atleast_1d(a1), atleast_1d(a2)
+    extra = len(p) - len(q)
+    if extra == 0:
+        return p, q
+    return ag.pad(p, ag.asarray([max(-extra, 0), 0])), ag.pad(q, ag.asarray([max(extra, 0), 0]))
 
 
 def polyadd(a1: Tensor, a2: Tensor) -> Tensor:

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from argand import _core as ag
-from argand._core import DType, Tensor
-from argand._numpy_names import atleast_1d
+from argand._core import DType, Tensor, atleast_1d
 
 __all__ = [
     "c_",
@@ -16,19 +15,17 @@ __all__ = [
     "diag_indices_from",
     "fromfunction",
     "indices",
-    "ix_",
     "mgrid",
+    "ndenumerate",
     "ndindex",
     "ogrid",
     "r_",
-    "ravel_multi_index",
     "s_",
     "tri",
     "tril_indices",
     "tril_indices_from",
     "triu_indices",
     "triu_indices_from",
-    "unravel_index",
 ]
 
 Indices = tuple[Tensor, ...]
@@ -75,40 +72,8 @@ def diag_indices_from(arr: Tensor) -> Indices:
     return diag_indices(len(arr), arr.ndim)
 
 
-def _slowest_first(op: str, order: str) -> slice:
-    if order not in ("C", "F"):
-        raise ValueError(f"{op}: order must be 'C' or 'F', not {order!r}")
-    return slice(None, None, 1 if order == "C" else -1)
-
-
 def _lengths(shape: Any) -> Sequence[int]:
     return shape if isinstance(shape, Sequence) else atleast_1d(shape).tolist()
-
-
-def unravel_index(indices: Tensor, shape: int | Sequence[int], order: str = "C") -> Indices:
-    """The coordinates along each axis of positions in the flattened shape."""
-    turn = _slowest_first("unravel_index", order)
-    return ag._unravel_index(indices, _lengths(shape)[turn])[turn]
-
-
-def ravel_multi_index(
-    multi_index: Sequence[Tensor], dims: Sequence[int], mode: str = "raise", order: str = "C"
-) -> Tensor:
-    """The inverse of `unravel_index`. `mode` may also "wrap" or "clip" what is out of range."""
-    turn = _slowest_first("ravel_multi_index", order)
-    return ag._ravel_multi_index(multi_index[turn], _lengths(dims)[turn], mode)
-
-
-def ix_(*args: object) -> Indices:
-    """Vectors of positions or masks, shaped to index every combination of them."""
-    grids = []
-    for axis, vector in enumerate(map(ag.asarray, args)):
-        if vector.ndim != 1:
-            raise ValueError(f"ix_: it takes vectors, not shape {vector.shape}")
-        is_mask = vector.dtype == ag.bool or vector.size == 0
-        positions = ag.nonzero(vector)[0] if is_mask else vector
-        grids.append(positions[(None,) * axis + (...,) + (None,) * (len(args) - axis - 1)])
-    return tuple(grids)
 
 
 def _grid(vectors: Sequence[Tensor], sparse: bool) -> Any:
@@ -119,20 +84,28 @@ def _grid(vectors: Sequence[Tensor], sparse: bool) -> Any:
 
 def indices(dimensions: Sequence[int], dtype: DType = ag.int64, sparse: bool = False) -> Any:
     """The coordinates of each element of a shape, stacked along a first axis unless `sparse`."""
-    return _grid([ag.arange(n, dtype=dtype) for n in dimensions], sparse)
+    if sparse:
+        return _grid([ag.arange(n, dtype=dtype) for n in dimensions], True)
+    return ag._indices(dimensions, dtype)
 
 
 def fromfunction(
     function: Callable[..., Any], shape: Sequence[int], *, dtype: DType = ag.float64, **kwargs: Any
 ) -> Any:
     """`function` of the coordinates of each element."""
-    return function(*indices(shape, dtype), **kwargs)
+    return function(*ag.unstack(ag._indices(shape, dtype)), **kwargs)
 
 
 def ndindex(*shape: Any) -> Iterator[tuple[int, ...]]:
     """Each index of a shape, in row-major order."""
     lengths = _lengths(shape[0]) if len(shape) == 1 else shape
     return itertools.product(*(range(operator.index(n)) for n in lengths))
+
+
+def ndenumerate(arr: Tensor) -> Iterator[tuple[tuple[int, ...], Tensor]]:
+    """Each index and its element, in row-major order."""
+    x = ag.asarray(arr)
+    return zip(ndindex(x.shape), x.ravel())
 
 
 def _span(item: Any) -> Tensor:
@@ -173,8 +146,13 @@ def _side_by_side(key: Any) -> Tensor:
     return ag.concat([span[:, None] if span.ndim == 1 else span for span in _spans(key)], -1)
 
 
+#: The stacked coordinates of a grid, as in `mgrid[:3, 0:1:5j]`. An imaginary step is a count.
 mgrid = Subscripted(lambda key: _grid(_spans(key), False) if isinstance(key, tuple) else _span(key))
+#: As `mgrid`, but a vector for each axis, left to be broadcast.
 ogrid = Subscripted(lambda key: _grid(_spans(key), True) if isinstance(key, tuple) else _span(key))
+#: Joins numbers, tensors and ranges along the first axis, as in `r_[0, x, 1:4]`.
 r_ = Subscripted(_joined)
+#: As `r_`, along the last axis. A vector is a column.
 c_ = Subscripted(_side_by_side)
+#: An index as a value: `s_[1::2]` is `slice(1, None, 2)`.
 s_ = Subscripted(lambda key: key)

@@ -2,7 +2,7 @@
 
 import itertools
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from argand import _core as ag
@@ -22,15 +22,11 @@ __all__ = [
     "arctanh",
     "argwhere",
     "around",
-    "array",
     "array_equal",
-    "array_split",
-    "atleast_1d",
-    "atleast_2d",
+    "asfortranarray",
     "bitwise_not",
     "bool_",
     "clip",
-    "column_stack",
     "concatenate",
     "conjugate",
     "degrees",
@@ -39,7 +35,8 @@ __all__ = [
     "flatnonzero",
     "fliplr",
     "flipud",
-    "hstack",
+    "frombuffer",
+    "fromiter",
     "identity",
     "inner",
     "invert",
@@ -56,10 +53,8 @@ __all__ = [
     "rint",
     "shape",
     "size",
-    "split",
     "true_divide",
     "unique",
-    "vstack",
 ]
 
 ndarray = Tensor
@@ -78,6 +73,8 @@ radians, degrees = ag.deg2rad, ag.rad2deg
 
 def inner(a: Tensor, b: Tensor) -> Tensor:
     """Sums of products over the last axis of each, with no conjugate."""
+    if isinstance(b, Tensor) and b.ndim == 1:
+        return ag.dot(a, b)
     return ag.tensordot(a, b, axes=([-1], [-1]) if ndim(a) and ndim(b) else 0)
 
 
@@ -89,13 +86,6 @@ def ptp(x: Tensor, axis: int | None = None, *, keepdims: bool = False) -> Tensor
 def isscalar(x: object) -> bool:
     """Whether `x` is a number, or a tensor with no axes, which stands for NumPy's scalars."""
     return x.ndim == 0 if isinstance(x, Tensor) else isinstance(x, numbers.Number)
-
-
-def array(
-    obj: object, dtype: DType | None = None, *, copy: bool | None = True, device: str | None = None
-) -> Tensor:
-    """As `asarray`, but it copies by default."""
-    return ag.asarray(obj, dtype, device=device, copy=copy)
 
 
 def clip(
@@ -110,6 +100,28 @@ def clip(
     """Limits values to a range. `a_min` and `a_max` are NumPy's older names for the bounds."""
     tensor = x if isinstance(x, Tensor) else ag.asarray(x)
     return tensor.clip(a_min if min is None else min, a_max if max is None else max)
+
+
+def asfortranarray(x: object, dtype: DType | None = None) -> Tensor:
+    """The same as `asarray(x, dtype, order="F")`."""
+    return ag.asarray(x, dtype, "F")
+
+
+def frombuffer(buffer: Any, dtype: DType = ag.float64, count: int = -1, offset: int = 0) -> Tensor:
+    """A vector that shares a buffer's bytes from `offset` on: all of them, or `count` elements."""
+    data = memoryview(buffer).cast("B")
+    end = len(data) if count < 0 else offset + count * ag.empty(0, dtype).itemsize
+    if not 0 <= offset <= end <= len(data):
+        raise ValueError(f"frombuffer: it has {len(data)} bytes, not those from {offset} to {end}")
+    return ag.asarray(data[offset:end]).view(dtype)
+
+
+def fromiter(iterable: Iterable[Any], dtype: DType, count: int = -1) -> Tensor:
+    """A vector of an iterable's items: all of them, or the first `count`."""
+    items = list(itertools.islice(iterable, None if count < 0 else count))
+    if len(items) < count:
+        raise ValueError(f"fromiter: there are {len(items)} items, not {count}")
+    return ag.asarray(items, dtype)
 
 
 def identity(n: int, dtype: DType | None = None) -> Tensor:
@@ -137,67 +149,18 @@ def iscomplexobj(x: object) -> bool:
     return ag.asarray(x).is_complex()
 
 
-def array_equal(a: object, b: object) -> bool:
+def array_equal(a: object, b: object, equal_nan: bool = False) -> bool:
     """Whether the shapes and all the values are equal."""
     x, y = ag.asarray(a), ag.asarray(b)
-    return x.shape == y.shape and bool(ag.all(ag.equal(x, y)))
-
-
-def _with_axes(x: object, count: int) -> Tensor:
-    tensor = ag.asarray(x)
-    return tensor if tensor.ndim >= count else tensor[(None,) * (count - tensor.ndim)]
-
-
-def atleast_1d(x: object) -> Tensor:
-    """A view with at least one axis."""
-    return _with_axes(x, 1)
-
-
-def atleast_2d(x: object) -> Tensor:
-    """A view with at least two axes. New ones come first."""
-    return _with_axes(x, 2)
-
-
-def vstack(arrays: Iterable[object]) -> Tensor:
-    """Joins along the first axis. A vector is a row."""
-    return ag.concat([_with_axes(x, 2) for x in arrays])
-
-
-def hstack(arrays: Iterable[object]) -> Tensor:
-    """Joins along the second axis, or vectors end to end."""
-    pieces = [_with_axes(x, 1) for x in arrays]
-    return ag.concat(pieces, 1 if pieces and pieces[0].ndim > 1 else 0)
-
-
-def column_stack(arrays: Iterable[object]) -> Tensor:
-    """Joins along the second axis. A vector is a column."""
-    return ag.concat([x if x.ndim > 1 else x.reshape(-1, 1) for x in map(ag.asarray, arrays)], 1)
+    if x.shape != y.shape:
+        return False
+    differs = x != y
+    return not ag.count_nonzero(differs & ~(ag.isnan(x) & ag.isnan(y)) if equal_nan else differs)
 
 
 def append(x: object, values: object, axis: int | None = None) -> Tensor:
     """The same as `concat([x, values], axis)`."""
     return ag.concat([x, values], axis)
-
-
-def array_split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
-    """Views of so many nearly equal parts of an axis, or of the parts between given positions."""
-    lines = ag.swapaxes(x, 0, axis)
-    cuts = sections if isinstance(sections, int) else ag.asarray(sections).tolist()
-    if isinstance(cuts, int):
-        if cuts < 1:
-            raise ValueError(f"split: the number of parts must be positive, but is {cuts}")
-        length, longer = divmod(len(lines), cuts)
-        cuts = [i * length + min(i, longer) for i in range(1, cuts)]
-    parts = [lines[a:b] for a, b in itertools.pairwise([0, *cuts, None])]
-    return parts if axis == 0 else [part.swapaxes(0, axis) for part in parts]
-
-
-def split(x: Tensor, sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
-    """As `array_split`, but a number of parts must divide the axis."""
-    parts = array_split(x, sections, axis)
-    if parts[0].shape != parts[-1].shape and ndim(sections) == 0:
-        raise ValueError(f"split: {sections} does not divide axis {axis} of shape {shape(x)}")
-    return parts
 
 
 def flipud(x: Tensor) -> Tensor:

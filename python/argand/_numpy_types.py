@@ -68,12 +68,14 @@ def isrealobj(x: object) -> bool:
 
 def isreal(x: Tensor) -> Tensor:
     """Whether each imaginary part is 0."""
-    return ag.logical_not(ag.imag(x))
+    z = ag.asarray(x)
+    return z.imag == 0 if z.is_complex() else ag.ones_like(z, ag.bool)
 
 
 def iscomplex(x: Tensor) -> Tensor:
     """Whether each imaginary part is not 0."""
-    return ag.imag(x).astype(ag.bool)
+    z = ag.asarray(x)
+    return z.imag != 0 if z.is_complex() else ag.zeros_like(z, ag.bool)
 
 
 def isposinf(x: Tensor) -> Tensor:

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "argand/indexing.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
 
@@ -26,27 +27,39 @@ void def_both(nb::module_& module, TensorClass& tensor, const char* name, Functi
 template <class Enum>
 Enum option_from(std::string_view op, std::string_view given,
                  std::initializer_list<const char*> names) {
-  std::string listed;
   for (const char* const& name : names) {
     if (given == name) return static_cast<Enum>(&name - names.begin());
-    listed += (listed.empty() ? "'" : ", '") + std::string(name) + "'";
   }
+  std::string listed;
+  for (const char* name : names) listed += (listed.empty() ? "'" : ", '") + std::string(name) + "'";
   fail(op, "'", given, "' is not one of ", listed);
 }
 
 /// Integers past 64 bits clamp, as they do in Python's own slices.
 inline std::int64_t as_position(nb::handle object) {
+  int overflow = 0;
+  if (PyLong_CheckExact(object.ptr())) {
+    const std::int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+    if (overflow == 0) return value;
+  }
   const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
   if (value == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
   return value;
 }
 
+/// One item of what goes between square brackets.
+Key as_key(nb::handle item);
+
+using TensorObject = nb::typed<nb::object, Tensor>;
 using Sequence = nb::typed<nb::iterable, nb::object>;
 using TensorTuple = nb::typed<nb::tuple, Tensor, nb::ellipsis>;
 
 /// Each item of an iterable, as by `asarray`.
-std::vector<Tensor> tensors_from(nb::handle items);
-TensorTuple tuple_of(const std::vector<Tensor>& tensors);
+std::vector<Tensor> tensors_from(nb::handle items, std::optional<DType> dtype = {});
+TensorTuple tuple_of(std::vector<Tensor> tensors);
+
+/// `result` for Python: the object `given` itself, if that is the same plain tensor.
+TensorObject same_or_new(nb::handle given, Tensor result);
 
 }  // namespace argand::python
 

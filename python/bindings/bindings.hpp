@@ -33,6 +33,9 @@ bool is_array_like(nb::handle object) noexcept;
 /// The tensor that `object` is, or null.
 const Tensor* tensor_in(nb::handle object) noexcept;
 
+/// A new Python object for `tensor`, or null with an error set.
+PyObject* new_reference(Tensor&& tensor) noexcept;
+
 /// What an argument stands for. Each throws an error that quotes a bad one.
 DType dtype_argument(nb::handle object);
 Device device_argument(nb::handle object);
@@ -72,6 +75,19 @@ struct argand_caster {
   }
   static handle from_cpp(const T& value, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
     return argand::python::to_python(value).release();
+  }
+};
+
+/// The usual one searches two tables for each result, which is a tenth of the cost of a view.
+template <>
+struct type_caster<argand::Tensor> : type_caster_base<argand::Tensor> {
+  template <class T>
+  static handle from_cpp(T&& value, rv_policy policy, cleanup_list* cleanup) noexcept {
+    if constexpr (std::is_same_v<T, argand::Tensor>) {
+      return argand::python::new_reference(std::forward<T>(value));
+    } else {
+      return type_caster_base::from_cpp(std::forward<T>(value), policy, cleanup);
+    }
   }
 };
 

@@ -21,6 +21,11 @@ bool load_integer(PyObject* integer, Scalar& number) {
   return PyErr_Occurred() == nullptr;
 }
 
+PyTypeObject* tensor_type() {
+  static auto* const type = reinterpret_cast<PyTypeObject*>(nb::type<Tensor>().ptr());
+  return type;
+}
+
 bool cleared_error() {
   PyErr_Clear();
   return false;
@@ -96,21 +101,24 @@ nb::object to_python(Device device) { return nb::str(name(device).data(), name(d
 
 bool load(nb::handle object, bool /*convert*/, Dims& dims) noexcept {
   const auto append = [&](PyObject* item) {
-    const Py_ssize_t value = PyNumber_AsSsize_t(item, nullptr);
+    int overflow = 1;
+    std::int64_t value =
+        PyLong_CheckExact(item) ? PyLong_AsLongLongAndOverflow(item, &overflow) : 0;
+    if (overflow != 0) value = PyNumber_AsSsize_t(item, nullptr);
+    if (value == -1 && PyErr_Occurred() != nullptr) return false;
     dims.push_back(value);
-    return value != -1 || PyErr_Occurred() == nullptr;
+    return true;
   };
-  dims = {};
+  while (!dims.empty()) dims.pop_back();
   if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr())) {
     if (append(object.ptr())) return true;
     PyErr_Clear();
-    dims = {};
     if (PySequence_Check(object.ptr()) == 0) return false;
   }
   const nb::object items = nb::steal(PySequence_Tuple(object.ptr()));
   if (!items) return cleared_error();
-  for (const nb::handle item : nb::borrow<nb::tuple>(items)) {
-    if (!append(item.ptr())) return cleared_error();
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(items.ptr()); ++i) {
+    if (!append(PyTuple_GET_ITEM(items.ptr(), i))) return cleared_error();
   }
   return true;
 }
@@ -123,25 +131,41 @@ nb::object to_python(const Dims& dims) {
 }
 
 const Tensor* tensor_in(nb::handle object) noexcept {
-  static auto* const type = reinterpret_cast<PyTypeObject*>(nb::type<Tensor>().ptr());
-  const bool is_tensor = PyObject_TypeCheck(object.ptr(), type) != 0;
+  const bool is_tensor = PyObject_TypeCheck(object.ptr(), tensor_type()) != 0;
   return is_tensor && nb::inst_ready(object) ? nb::inst_ptr<Tensor>(object) : nullptr;
 }
 
-std::vector<Tensor> tensors_from(nb::handle items) {
+PyObject* new_reference(Tensor&& tensor) noexcept {
+  try {
+    nb::object object = nb::inst_alloc(reinterpret_cast<PyObject*>(tensor_type()));
+    new (nb::inst_ptr<Tensor>(object)) Tensor(std::move(tensor));
+    nb::inst_mark_ready(object);
+    return object.release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+    return nullptr;
+  }
+}
+
+TensorObject same_or_new(nb::handle given, Tensor result) {
+  const Tensor* tensor = Py_IS_TYPE(given.ptr(), tensor_type()) ? tensor_in(given) : nullptr;
+  const bool is_same = tensor != nullptr && tensor->shared_impl() == result.shared_impl();
+  return is_same ? nb::borrow(given) : nb::cast(std::move(result));
+}
+
+std::vector<Tensor> tensors_from(nb::handle items, std::optional<DType> dtype) {
   std::vector<Tensor> tensors;
   tensors.reserve(nb::len_hint(items));
-  for (const nb::handle item : items) {
-    const Tensor* given = tensor_in(item);
-    tensors.push_back(given != nullptr ? *given : as_tensor(item));
-  }
+  for (const nb::handle item : items) tensors.push_back(as_tensor(item, dtype));
   return tensors;
 }
 
-TensorTuple tuple_of(const std::vector<Tensor>& tensors) {
-  nb::list items;
-  for (const Tensor& tensor : tensors) items.append(tensor);
-  return TensorTuple(nb::tuple(items));
+TensorTuple tuple_of(std::vector<Tensor> tensors) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(std::ssize(tensors)));
+  if (!tuple.is_valid()) nb::raise_python_error();
+  for (Py_ssize_t i = 0; i < std::ssize(tensors); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, nb::cast(std::move(tensors[i])).release().ptr());
+  return TensorTuple(std::move(tuple));
 }
 
 }  // namespace argand::python

@@ -92,6 +92,28 @@ PyObject* arithmetic_slot(PyObject* left, PyObject* right) {
   return slot_result<PyObject*>(nullptr, [&] { return new_reference(apply(op, {*x1, *x2})); });
 }
 
+template <Op op>
+PyObject* unary_slot(PyObject* self) {
+  return slot_result<PyObject*>(nullptr, [&] { return new_reference(apply(op, {self_of(self)})); });
+}
+
+template <Op op>
+PyObject* in_place_slot(PyObject* self, PyObject* other) {
+  const OperandArgument x(other);
+  if (!x) Py_RETURN_NOTIMPLEMENTED;
+  return slot_result<PyObject*>(nullptr, [&] {
+    apply_in_place(op, self_of(self), *x);
+    return Py_NewRef(self);
+  });
+}
+
+PyObject* comparison_slot(PyObject* self, PyObject* other, int comparison) {
+  constexpr std::array from_py_lt{arithmetic_slot<Op::less>,    arithmetic_slot<Op::less_equal>,
+                                  arithmetic_slot<Op::equal>,   arithmetic_slot<Op::not_equal>,
+                                  arithmetic_slot<Op::greater>, arithmetic_slot<Op::greater_equal>};
+  return from_py_lt[comparison - Py_LT](self, other);
+}
+
 void bind_operators(TensorClass& tensor) {
   const auto forward = [&](const Operator& row) {
     tensor.def(
@@ -130,6 +152,13 @@ void bind_operators(TensorClass& tensor) {
   slots.nb_subtract = arithmetic_slot<Op::subtract>;
   slots.nb_multiply = arithmetic_slot<Op::multiply>;
   slots.nb_true_divide = arithmetic_slot<Op::divide>;
+  slots.nb_negative = unary_slot<Op::negative>;
+  slots.nb_absolute = unary_slot<Op::abs>;
+  slots.nb_inplace_add = in_place_slot<Op::add>;
+  slots.nb_inplace_subtract = in_place_slot<Op::subtract>;
+  slots.nb_inplace_multiply = in_place_slot<Op::multiply>;
+  slots.nb_inplace_true_divide = in_place_slot<Op::divide>;
+  slots_of(tensor).tp_richcompare = comparison_slot;
 }
 
 }  // namespace

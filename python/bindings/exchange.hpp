@@ -35,6 +35,10 @@ struct Imported {
 /// From an object with `__dlpack__`, or a capsule.
 Imported import_dlpack(nanobind::handle object, bool to_cpu, std::optional<bool> copy);
 
+/// Regular nested lists or tuples of Python's own numbers, which take less time to read than NumPy
+/// takes to call. Nothing for any other object, or if making them `wanted` needs checks.
+std::optional<Tensor> read_numbers(nanobind::handle items, std::optional<DType> wanted);
+
 /// The stack of nested lists or tuples, or nothing unless they hold a tensor. Numbers are weak.
 std::optional<Tensor> stack_nested(nb::handle items, std::optional<DType> dtype);
 

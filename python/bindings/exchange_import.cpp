@@ -1,15 +1,16 @@
 #include <algorithm>
 #include <memory>
-#include <span>
 #include <utility>
 #include <vector>
 
+#include "argand/assembly.hpp"
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
-#include "bindings.hpp"
+#include "arguments.hpp"
 #include "core/fail.hpp"
 #include "core/tensor_impl.hpp"
 #include "exchange.hpp"
+#include "order.hpp"
 
 namespace argand::python {
 namespace {
@@ -98,26 +99,6 @@ bool is_python_data(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || load(object, false, number);
 }
 
-/// A list of floats or complex numbers, which takes less time to read than NumPy takes to call.
-std::optional<Tensor> from_inexact_list(nb::handle object) {
-  if (!PyList_CheckExact(object.ptr()) || PyList_GET_SIZE(object.ptr()) == 0) return std::nullopt;
-  const std::span items(PySequence_Fast_ITEMS(object.ptr()), PyList_GET_SIZE(object.ptr()));
-  bool has_complex = false;
-  for (PyObject* item : items) {
-    if (PyFloat_CheckExact(item)) continue;
-    if (!PyComplex_CheckExact(item)) return std::nullopt;
-    has_complex = true;
-  }
-  Tensor result = empty({std::ssize(items)}, has_complex ? DType::complex128 : DType::float64);
-  auto* parts = view_of(result).as<double>();
-  for (PyObject* item : items) {
-    const bool is_real = PyFloat_CheckExact(item);
-    *parts++ = is_real ? PyFloat_AS_DOUBLE(item) : PyComplex_RealAsDouble(item);
-    if (has_complex) *parts++ = is_real ? 0 : PyComplex_ImagAsDouble(item);
-  }
-  return result;
-}
-
 Imported import_array(nb::handle array) {
   const DType dtype = dtype_of_array(array);
   if (const std::optional<Tensor> tensor = view_array(array, dtype)) return {*tensor, true};
@@ -153,9 +134,7 @@ Imported import_object(nb::handle object, std::optional<DType> dtype, std::optio
   if (const Tensor* tensor = tensor_in(object)) return {*tensor, true};
   if (Scalar number; load(object, false, number)) return {full({}, number, dtype), false};
   if (object.type().is(ndarray())) return import_array(object);
-  if (!dtype || is_inexact(*dtype)) {
-    if (std::optional<Tensor> values = from_inexact_list(object)) return {*values, false};
-  }
+  if (std::optional<Tensor> values = read_numbers(object, dtype)) return {*values, false};
   if (std::optional<Tensor> stacked = stack_nested(object, dtype)) return {*stacked, false};
   // NumPy's own DLPack refuses swapped bytes and ml_dtypes' types, which its buffers carry.
   if (nb::hasattr(object.type(), "__dlpack__") && !nb::isinstance(object, ndarray())) {
@@ -179,6 +158,22 @@ Tensor as_tensor_on(nb::handle object, std::optional<DType> dtype, std::optional
   return copy == true && shared ? argand::copy(tensor) : tensor;
 }
 
+TensorObject array_from(nb::handle object, std::optional<DType> dtype, std::optional<Device> device,
+                        std::optional<bool> copy, const Order& order, int ndmin) {
+  if (!dtype && !device && copy != true && !order && ndmin == 0) {
+    if (const Tensor* tensor = tensor_in(object)) return same_or_new(object, *tensor);
+  }
+  const bool copies_here = order && copy == true && tensor_in(object) != nullptr && !dtype;
+  Tensor result = as_tensor_on(object, dtype, device, copies_here ? std::nullopt : copy);
+  if (order) {
+    Tensor ordered = in_order("asarray", result, *order, copies_here);
+    if (copy == false && ordered.shared_impl() != result.shared_impl())
+      fail("asarray", "copy=False, but order '", *order, "' needs a copy");
+    result = std::move(ordered);
+  }
+  return same_or_new(object, ndmin > 0 ? atleast_nd(result, ndmin) : std::move(result));
+}
+
 /// Lets a list, a number or another library's array stand for a tensor argument.
 struct ArrayLike {
   operator Tensor() const { return as_tensor(object); }
@@ -189,8 +184,9 @@ struct ArrayLike {
 
 bool is_array_like(nb::handle object) noexcept {
   if (PyBytes_Check(object.ptr()) || PyUnicode_Check(object.ptr())) return false;
-  return is_python_data(object) || PyObject_CheckBuffer(object.ptr()) != 0 ||
-         nb::hasattr(object.type(), "__array__") || nb::hasattr(object.type(), "__dlpack__");
+  return is_python_data(object) || PyRange_Check(object.ptr()) ||
+         PyObject_CheckBuffer(object.ptr()) != 0 || nb::hasattr(object.type(), "__array__") ||
+         nb::hasattr(object.type(), "__dlpack__");
 }
 
 Tensor view_bytes(nb::handle object) {
@@ -201,7 +197,8 @@ Tensor view_bytes(nb::handle object) {
 }
 
 Tensor as_tensor(nb::handle object, std::optional<DType> dtype, std::optional<bool> copy) {
-  return as_tensor_on(object, dtype, {}, copy);
+  const Tensor* tensor = dtype || copy ? nullptr : tensor_in(object);
+  return tensor != nullptr ? *tensor : as_tensor_on(object, dtype, {}, copy);
 }
 
 }  // namespace argand::python
@@ -221,7 +218,15 @@ namespace argand::python {
 ARGAND_BINDINGS(module, tensor) {
   tensor.def(nb::init_implicit<ArrayLike>(), "data"_a, "The same as `asarray(data)`.");
   module.def(
-      "asarray", as_tensor_on, "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(),
+      "array", array_from, "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(),
+      "device"_a = nb::none(), "copy"_a.none() = true, "order"_a.none() = "K", "ndmin"_a = 0,
+      "As `asarray`, but it copies by default, and adds axes in front until there are `ndmin`.");
+  module.def(
+      "asarray",
+      [](nb::handle object, std::optional<DType> dtype, const Order& order,
+         std::optional<Device> device,
+         std::optional<bool> copy) { return array_from(object, dtype, device, copy, order, 0); },
+      "obj"_a.none(), "dtype"_a = nb::none(), "order"_a = nb::none(), nb::kw_only(),
       "device"_a = nb::none(), "copy"_a = nb::none(),
       "A tensor from an array, a number or nested sequences. It shares an array's memory where it "
       "can, unless `copy` is true.");

@@ -1,13 +1,18 @@
 #include "argand/indexing.hpp"
 
-#include <algorithm>
+#include <cstring>
 #include <span>
 #include <vector>
 
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
-#include "argand/views.hpp"
+#include "argand/grids.hpp"
 #include "arguments.hpp"
+#include "engine/access.hpp"
+#include "ops/alias.hpp"
+#include "ops/host_numbers.hpp"
+#include "ops/view_picker.hpp"
+#include "ops/write.hpp"
 #include "slots.hpp"
 
 namespace argand::python {
@@ -33,24 +38,6 @@ std::optional<Tensor> listed_positions(nb::handle item) {
   return asarray(positions);
 }
 
-Key as_key(nb::handle item) {
-  PyObject* raw = item.ptr();
-  if (PyLong_CheckExact(raw)) return as_position(item);
-  if (PySlice_Check(raw)) return as_slice(item);
-  if (item.is_none()) return NewAxis{};
-  if (item.is(Py_Ellipsis)) return Ellipsis{};
-  if (const Tensor* tensor = tensor_in(item)) return *tensor;
-  if (std::optional<Tensor> positions = listed_positions(item)) return std::move(*positions);
-  const bool is_integer =
-      PyIndex_Check(raw) != 0 && PySequence_Check(raw) == 0 && !PyBool_Check(raw);
-  if (is_integer) return as_position(item);
-  if (!is_array_like(item) && !PyRange_Check(raw)) {
-    fail<IndexError>("index", "a ", nb::type_name(item.type()).c_str(),
-                     " is not an integer, a slice, None, ... or an array of integers or bools");
-  }
-  return as_tensor(item);
-}
-
 std::vector<Key> as_keys(nb::handle key) {
   std::vector<Key> keys;
   if (PyTuple_Check(key.ptr())) {
@@ -62,52 +49,125 @@ std::vector<Key> as_keys(nb::handle key) {
   return keys;
 }
 
-/// The view that a key of only integers and slices names.
-std::optional<Tensor> plain_view(const Tensor& x, nb::handle key) {
-  PyObject* lone = key.ptr();
-  const bool is_tuple = PyTuple_CheckExact(lone);
-  const std::span<PyObject*> items(is_tuple ? &PyTuple_GET_ITEM(lone, 0) : &lone,
-                                   is_tuple ? PyTuple_GET_SIZE(lone) : 1);
-  const auto is_plain = [](PyObject* item) {
-    return PyLong_CheckExact(item) || PySlice_Check(item);
-  };
-  if (!std::ranges::all_of(items, is_plain)) return std::nullopt;
-  if (items.size() == 1 && x.ndim() > 0) {
-    return PySlice_Check(items[0]) ? slice(x, 0, as_slice(items[0]))
-                                   : select(x, 0, as_position(items[0]));
-  }
-  std::vector<Index> indices;
-  indices.reserve(items.size());
+/// Gives `picker` a key of only integers, slices, None and one ellipsis, for a tensor with `ndim`
+/// axes. Returns false, having given it nothing, for any other key, or one that needs an error.
+bool pick_plainly(ViewPicker& picker, int ndim, PyObject* key) {
+  const bool is_tuple = PyTuple_CheckExact(key);
+  const std::span<PyObject*> items(is_tuple ? &PyTuple_GET_ITEM(key, 0) : &key,
+                                   is_tuple ? PyTuple_GET_SIZE(key) : 1);
+  int unnamed = ndim;
+  bool has_ellipsis = false;
   for (PyObject* item : items) {
-    indices.push_back(PySlice_Check(item) ? Index(as_slice(item)) : Index(as_position(item)));
+    if (PyLong_CheckExact(item) || PySlice_Check(item)) {
+      --unnamed;
+    } else if (item != Py_None && (item != Py_Ellipsis || std::exchange(has_ellipsis, true))) {
+      return false;
+    }
   }
-  return index(x, indices);
+  if (unnamed < 0 || ndim + items.size() > max_rank) return false;
+  for (PyObject* item : items) {
+    if (PyLong_CheckExact(item)) {
+      picker.select(as_position(item));
+    } else if (PySlice_Check(item)) {
+      picker.slice(as_slice(item));
+    } else {
+      item == Py_None ? picker.add_axis() : picker.keep(unnamed);
+    }
+  }
+  return true;
 }
 
 Tensor get_item(const Tensor& x, nb::handle key) {
-  std::optional<Tensor> view = plain_view(x, key);
-  return view ? std::move(*view) : index_get(x, as_keys(key));
+  ViewPicker picker(view_of(x));
+  if (x.impl().requires_grad() || !pick_plainly(picker, view_of(x).shape.size(), key.ptr()))
+    return index_get(x, as_keys(key));
+  return alias(x, picker.finish());
 }
 
-void set_item(const Tensor& x, nb::handle key, Operand value) {
-  const std::optional<Tensor> view = plain_view(x, key);
-  view ? assign(*view, value) : index_put(x, as_keys(key), value);
+/// Writes one element of `x` with no kernel, if that needs no more than a store.
+bool store_element(const Tensor& x, const View& element, const Operand& value) {
+  if (!element.shape.empty() || element.device() != Device::cpu) return false;
+  alignas(complex128) std::byte bytes[sizeof(complex128)];
+  if (!value.is_tensor()) {
+    require_fits("assign", value.scalar(), element.dtype);
+    value.scalar().store(element.dtype, bytes);
+  } else if (is_host_number(value) && value.tensor().dtype() == element.dtype) {
+    std::memcpy(bytes, engine::read(value.tensor()).data(), itemsize(element.dtype));
+  } else {
+    return false;
+  }
+  engine::write("assign", x);
+  std::memcpy(element.data(), bytes, itemsize(element.dtype));
+  return true;
+}
+
+void set_item(const Tensor& x, nb::handle key, const Operand& value) {
+  ViewPicker picker(view_of(x));
+  const bool has_history =
+      x.impl().requires_grad() || (value.is_tensor() && value.tensor().impl().requires_grad());
+  if (has_history || !pick_plainly(picker, view_of(x).shape.size(), key.ptr()))
+    return index_put(x, as_keys(key), value);
+  View&& view = picker.finish();
+  if (!store_element(x, view, value)) assign(alias(x, std::move(view)), value);
 }
 
 PyObject* get_item_slot(PyObject* self, PyObject* key) {
-  return slot_result<PyObject*>(nullptr, [&] {
-    return new_reference(get_item(nb::cast<const Tensor&>(nb::handle(self), false), key));
+  return slot_result<PyObject*>(nullptr,
+                                [&] { return new_reference(get_item(self_of(self), key)); });
+}
+
+int set_item_slot(PyObject* self, PyObject* key, PyObject* value) {
+  return slot_result(-1, [&] {
+    if (value == nullptr) fail<TypeError>("del", "a tensor's size is fixed; use argand.delete");
+    if (const OperandArgument operand(value); operand) {
+      set_item(self_of(self), key, *operand);
+    } else {
+      set_item(self_of(self), key, as_tensor(nb::handle(value)));
+    }
+    return 0;
   });
+}
+
+Tensor take_by_mode(const Tensor& x, const Tensor& indices, std::optional<std::int64_t> axis,
+                    std::optional<std::string_view> mode) {
+  const auto outside =
+      option_from<OutOfRange>("take", mode.value_or("raise"), {"raise", "wrap", "clip"});
+  const std::int64_t length = outside == OutOfRange::raise ? 0 : (axis ? x.shape(*axis) : x.size());
+  return take(x, length == 0 ? indices : ravel_multi_index({indices}, {length}, outside), axis);
 }
 
 }  // namespace
 
+Key as_key(nb::handle item) {
+  PyObject* raw = item.ptr();
+  if (PyLong_CheckExact(raw)) return as_position(item);
+  if (PySlice_Check(raw)) return as_slice(item);
+  if (item.is_none()) return NewAxis{};
+  if (item.is(Py_Ellipsis)) return Ellipsis{};
+  if (const Tensor* tensor = tensor_in(item)) return *tensor;
+  if (std::optional<Tensor> positions = listed_positions(item)) return std::move(*positions);
+  const bool is_integer =
+      PyIndex_Check(raw) != 0 && PySequence_Check(raw) == 0 && !PyBool_Check(raw);
+  if (is_integer) return as_position(item);
+  if (!is_array_like(item)) {
+    fail<IndexError>("index", "a ", nb::type_name(item.type()).c_str(),
+                     " is not an integer, a slice, None, ... or an array of integers or bools");
+  }
+  return as_tensor(item);
+}
+
 ARGAND_BINDINGS(module, tensor) {
   tensor.def("__getitem__", get_item, "key"_a.none());
-  tensor.def("__setitem__", set_item, "key"_a.none(), "value"_a);
+  tensor.def(
+      "__setitem__",
+      [](const Tensor& x, nb::handle key, Operand value) { set_item(x, key, value); },
+      "key"_a.none(), "value"_a);
   slots_of(tensor).tp_as_mapping->mp_subscript = get_item_slot;
-  def_both(module, tensor, "take", &take, "indices"_a, "axis"_a = nb::none(),
-           "The slices at `indices`, whose axes replace `axis`. With no axis, x is flattened.");
+  slots_of(tensor).tp_as_mapping->mp_ass_subscript = set_item_slot;
+  def_both(module, tensor, "take", take_by_mode, "indices"_a, "axis"_a = nb::none(), nb::kw_only(),
+           "mode"_a = nb::none(),
+           "The slices at `indices`, whose axes replace `axis`. With no axis, x is flattened. "
+           "`mode` may 'wrap' or 'clip' what is out of range.");
   module
       .def(
           "index_add",

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "argand/views.hpp"
-#include "bindings.hpp"
+#include "arguments.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 
@@ -126,6 +126,8 @@ Tensor multi_dot_of(const nb::iterable& arrays) {
 ARGAND_BINDINGS(module, tensor) {
   nb::module_ scope = submodule(module, "linalg");
   const nb::exception<LinAlgError> error(scope, "LinAlgError", PyExc_ValueError);
+  error.attr("__doc__") =
+      "A matrix is singular or not positive definite, or an iteration did not converge.";
   const auto unary = [&](const char* name, Tensor (*function)(In), const char* doc) {
     scope.def(name, function, "x"_a, doc);
   };
@@ -200,16 +202,14 @@ ARGAND_BINDINGS(module, tensor) {
            "rtol"_a.none(), "atol"_a.none())
       .def("_lstsq", lstsq_of, "a"_a, "b"_a, "rcond"_a.none());
 
-  module
-      .def(
-          "trace",
-          [](In x, std::int64_t k, std::int64_t axis1, std::int64_t axis2,
-             std::optional<DType> dtype) {
-            return trace(moveaxis(x, {axis1, axis2}, {-2, -1}), k, dtype);
-          },
-          "x"_a, offset, "axis1"_a = 0, "axis2"_a = 1, "dtype"_a = nb::none(),
-          "NumPy's: the sum of the diagonal of two axes, by default the first two.")
-      .attr("cross") = scope.attr("cross");
+  def_both(
+      module, tensor, "trace",
+      [](In x, std::int64_t k, std::int64_t axis1, std::int64_t axis2, std::optional<DType> dtype) {
+        return trace(moveaxis(x, {axis1, axis2}, {-2, -1}), k, dtype);
+      },
+      offset, "axis1"_a = 0, "axis2"_a = 1, "dtype"_a = nb::none(),
+      "NumPy's: the sum of the diagonal of two axes, by default the first two.");
+  module.attr("cross") = scope.attr("cross");
 }
 
 }  // namespace argand::python

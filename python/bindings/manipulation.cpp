@@ -2,21 +2,36 @@
 
 #include <cmath>
 
+#include "argand/assembly.hpp"
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/grids.hpp"
 #include "argand/views.hpp"
 #include "arguments.hpp"
+#include "ops/alias.hpp"
+#include "order.hpp"
 
 namespace argand::python {
 namespace {
 
-Tensor concat_items(const Sequence& arrays, std::optional<std::int64_t> axis) {
-  std::vector<Tensor> tensors = tensors_from(arrays);
+Tensor concat_items(const Sequence& arrays, std::optional<std::int64_t> axis,
+                    std::optional<DType> dtype) {
+  std::vector<Tensor> tensors = tensors_from(arrays, dtype);
   if (!axis) {
     for (Tensor& x : tensors) x = ravel(x);
   }
   return concat(tensors, axis.value_or(0));
+}
+
+Tensor lined_up(std::string_view op, const Tensor& x, const Order& order) {
+  return order ? permute_dims(x, axes_in_order(op, x, *order)) : x;
+}
+
+/// A copy is read-only, since a write to it would be lost.
+Tensor flat_elements(const Tensor& x) {
+  Tensor flat = ravel(x);
+  if (view_of(flat).storage == view_of(x).storage) return flat;
+  return alias(flat, View(view_of(flat)), false);
 }
 
 Shape broadcast_all(const nb::args& items) {
@@ -73,20 +88,24 @@ nb::object spaced_with_step(Operand start, Operand stop, std::int64_t count, boo
 }  // namespace
 
 ARGAND_BINDINGS(module, tensor) {
+  const auto dtype_arg = "dtype"_a = nb::none();
+  const auto order = "order"_a = nb::none();
   module
-      .def("concat", concat_items, "arrays"_a, "axis"_a.none() = 0,
+      .def("concat", concat_items, "arrays"_a, "axis"_a.none() = 0, nb::kw_only(), dtype_arg,
            "Joins tensors along an axis that they have. With no axis, they are flattened.")
       .def(
           "stack",
-          [](const Sequence& arrays, std::int64_t axis) {
-            return stack(tensors_from(arrays), axis);
+          [](const Sequence& arrays, std::int64_t axis, std::optional<DType> dtype) {
+            return stack(tensors_from(arrays, dtype), axis);
           },
-          "arrays"_a, "axis"_a = 0, "Joins tensors of one shape along a new axis.")
+          "arrays"_a, "axis"_a = 0, nb::kw_only(), dtype_arg,
+          "Joins tensors of one shape along a new axis.")
       .def(
           "unstack", [](const Tensor& x, std::int64_t axis) { return tuple_of(unstack(x, axis)); },
           "x"_a, "axis"_a = 0, "A view for each position along an axis.")
       .def("tile", &tile, "x"_a, "repetitions"_a,
            "Copies of x, so many along each of the last axes.")
+      .def("tile", &tile, "A"_a, "reps"_a, "The same, under NumPy's names.")
       .def("roll", &roll, "x"_a, "shift"_a, "axis"_a = nb::none(),
            "Shifts elements, wrapping around. With no axis, they shift in row-major order.")
       .def("pad", pad_by_pairs, "x"_a, "pad_width"_a, "mode"_a = "constant", nb::kw_only(),
@@ -113,27 +132,26 @@ ARGAND_BINDINGS(module, tensor) {
           nb::kw_only(), "device"_a = nb::none(),
           "Values with a constant ratio. Complex ends are joined by a spiral.")
       .def("_tri", &tri)
-      .def("_unravel_index",
-           [](const Tensor& flat, const Shape& shape) {
-             return tuple_of(unravel_index(flat, shape));
-           })
-      .def("_ravel_multi_index",
-           [](const Sequence& coordinates, const Shape& shape, std::string_view mode) {
-             return ravel_multi_index(
-                 tensors_from(coordinates), shape,
-                 option_from<OutOfRange>("ravel_multi_index", mode, {"raise", "wrap", "clip"}));
-           })
       .def("diag", &diag, "x"_a, "k"_a = 0,
            "The matrix with a vector on diagonal k, or that diagonal of a matrix.")
       .def("tril", &tril, "x"_a, "k"_a = 0, "A copy of each matrix with zeros above diagonal k.")
       .def("triu", &triu, "x"_a, "k"_a = 0, "A copy of each matrix with zeros below diagonal k.");
   def_both(module, tensor, "repeat", &repeat, "repeats"_a, "axis"_a = nb::none(),
            "Repeats each slice along an axis. With no axis, x is flattened.");
-  def_both(module, tensor, "ravel", &ravel,
-           "The elements in row-major order: a view where there is one.");
+  def_both(
+      module, tensor, "ravel",
+      [](const Tensor& x, const Order& in) { return ravel(lined_up("ravel", x, in)); }, order,
+      "The elements in row-major order, unless given another: a view where there is one.");
+  tensor.def_prop_rw(
+      "flat", flat_elements,
+      [](const Tensor& x, Operand values) {
+        values.is_tensor() ? assign(x, resize(values.tensor(), x.shape())) : assign(x, values);
+      },
+      "The elements in row-major order: a view, or where there is none, a read-only copy.");
   tensor.def(
-      "flatten", [](const Tensor& x) { return ravel(copy(x)); },
-      "A copy of the elements in row-major order.");
+      "flatten",
+      [](const Tensor& x, const Order& in) { return ravel(copy(lined_up("flatten", x, in))); },
+      order, "A copy of the elements in row-major order, unless given another.");
 }
 
 }  // namespace argand::python

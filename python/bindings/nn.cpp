@@ -84,8 +84,8 @@ void bind_norms(nb::module_& module) {
 void bind_losses(nb::module_& module) {
   const auto reduction = "reduction"_a = "mean";
   for (const auto& [name, loss, doc] :
-       {std::tuple("mse_loss", &distance_loss<nn::mse_loss>, "Of abs(input - target)**2."),
-        std::tuple("l1_loss", &distance_loss<nn::l1_loss>, "Of abs(input - target).")}) {
+       {std::tuple("mse_loss", &distance_loss<nn::mse_loss>, "abs(input - target)**2, reduced."),
+        std::tuple("l1_loss", &distance_loss<nn::l1_loss>, "abs(input - target), reduced.")}) {
     module.def(name, loss, "input"_a, "target"_a, nb::kw_only(), reduction, doc);
   }
   for (const auto& [name, loss, doc] :

@@ -82,8 +82,6 @@ ARGAND_BINDINGS(module, tensor) {
            "neginf"_a = nb::none(), "Replaces NaN and the infinities in each part.")
       .def("real_if_close", &real_if_close, "a"_a, "tol"_a = 100.0,
            "The real part if no imaginary part reaches `tol` epsilons, and otherwise `a`.")
-      .def("_packbits", &packbits)
-      .def("_unpackbits", &unpackbits)
       .def("vdot", &vdot, "a"_a, "b"_a, "sum(conj(a) * b), with both flattened.")
       .def("outer", &outer, "a"_a, "b"_a, "The matrix of a[i] * b[j], with both flattened.")
       .def("kron", &kron, "a"_a, "b"_a, "The Kronecker product.");

@@ -29,8 +29,11 @@ Result slot_result(Result failure, Function function) noexcept {
   }
 }
 
-inline PyObject* new_reference(Tensor tensor) {
-  return nb::cast(std::move(tensor)).release().ptr();
+/// The tensor that a slot is called on.
+inline const Tensor& self_of(PyObject* self) {
+  const Tensor* tensor = tensor_in(self);
+  if (tensor == nullptr) throw nb::type_error("the tensor was never initialised");
+  return *tensor;
 }
 
 /// An operand of an operator, as a bound method would take it.

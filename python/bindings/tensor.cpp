@@ -2,10 +2,14 @@
 
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
+#include "argand/manipulation.hpp"
+#include "argand/numeric.hpp"
 #include "argand/reduce.hpp"
-#include "bindings.hpp"
+#include "arguments.hpp"
 #include "core/fail.hpp"
 #include "engine/access.hpp"
+#include "order.hpp"
+#include "slots.hpp"
 
 namespace argand::python {
 namespace {
@@ -13,10 +17,13 @@ namespace {
 /// The elements from `first` on, along `axis` and those after it.
 nb::object nested_lists(const View& view, const std::byte* first, int axis) {
   if (axis == view.shape.size()) return to_python(Scalar::load(view.dtype, first));
-  nb::list items;
+  nb::object items = nb::steal(PyList_New(view.shape[axis]));
+  if (!items.is_valid()) nb::raise_python_error();
+  const std::int64_t step = view.strides[axis] * itemsize(view.dtype);
   for (std::int64_t i = 0; i < view.shape[axis]; ++i) {
-    items.append(
-        nested_lists(view, first + i * view.strides[axis] * itemsize(view.dtype), axis + 1));
+    nb::object item = nested_lists(view, first + i * step, axis + 1);
+    if (!item.is_valid()) nb::raise_python_error();
+    PyList_SET_ITEM(items.ptr(), i, item.release().ptr());
   }
   return items;
 }
@@ -58,7 +65,7 @@ nb::object real_item_for(std::string_view op, const Tensor& x) {
 bool truth(const Tensor& x) {
   if (x.size() != 1)
     fail("bool", "the truth of a tensor of shape ", x.shape(), " is ambiguous; use any or all");
-  return x.item() != 0;
+  return std::visit([]<class T>(T value) { return value != T{}; }, x.item().value());
 }
 
 nb::int_ as_index(const Tensor& x) {
@@ -71,7 +78,36 @@ nb::int_ as_index(const Tensor& x) {
 
 std::int64_t length(const Tensor& x) {
   if (x.ndim() == 0) fail<TypeError>("len", "a tensor with no axes has no length");
-  return x.shape(0);
+  return x.shape()[0];
+}
+
+/// Unlike Python's own iterator over a sequence, it does not end by an exception from C++.
+nb::object iterate(nb::pointer_and_handle<Tensor> x) {
+  const nb::handle map(reinterpret_cast<PyObject*>(&PyMap_Type));
+  const nb::handle range(reinterpret_cast<PyObject*>(&PyRange_Type));
+  return map(x.h.attr("__getitem__"), range(length(*x.p)));
+}
+
+/// One position counts in row-major order.
+Scalar item_at(const Tensor& x, const nb::args& given) {
+  Dims position;
+  if (!load(given.size() == 1 ? nb::handle(given[0]) : nb::handle(given), true, position))
+    fail<TypeError>("item", "it takes integers");
+  return index(position.size() == 1 ? ravel(x) : x, {position.begin(), position.end()}).item();
+}
+
+nb::bytes to_bytes(const Tensor& x, std::string_view order) {
+  const Tensor lined_up = permute_dims(x.detach(), axes_in_order("tobytes", x, order));
+  const Tensor on_host = ascontiguousarray(to_device(lined_up, Device::cpu));
+  return nb::bytes(engine::read(on_host).data(), on_host.nbytes());
+}
+
+Py_ssize_t length_slot(PyObject* self) {
+  return slot_result<Py_ssize_t>(-1, [&] { return length(self_of(self)); });
+}
+
+int truth_slot(PyObject* self) {
+  return slot_result(-1, [&] { return truth(self_of(self)) ? 1 : 0; });
 }
 
 nb::object format(const Tensor& x, const nb::str& spec) {
@@ -99,6 +135,9 @@ ARGAND_BINDINGS(module, tensor) {
       .def(
           "item", [](Self x) { return x.item(); }, nb::sig("def item(self) -> typing.Any"),
           "The one element, as a Python number.")
+      .def("item", item_at, nb::sig("def item(self, *position: int) -> typing.Any"),
+           "The element at a row-major position, or at one for each axis.")
+      .def("tobytes", to_bytes, "order"_a = "C", "A copy of the elements' bytes.")
       .def("tolist", to_list, nb::sig("def tolist(self) -> typing.Any"),
            "The elements, as nested lists of Python numbers.")
       .def("fill", &assign, "value"_a, "Sets every element.")
@@ -116,16 +155,20 @@ ARGAND_BINDINGS(module, tensor) {
             return nb::handle(reinterpret_cast<PyObject*>(&PyComplex_Type))(item_for("complex", x));
           },
           nb::sig("def __complex__(self) -> complex"))
-      .def("__len__", length)
       .def(
-          "__iter__",
-          [](nb::pointer_and_handle<Tensor> x) {
-            length(*x.p);
-            return nb::steal(PySeqIter_New(x.h.ptr()));
+          "__round__",
+          [](Self x, std::optional<int> digits) {
+            return digits ? nb::cast(round(x, *digits))
+                          : real_item_for("round", x).attr("__round__")();
           },
-          nb::sig("def __iter__(self) -> collections.abc.Iterator[Tensor]"))
+          "ndigits"_a = nb::none(),
+          nb::sig("def __round__(self, ndigits: int | None = None) -> typing.Any"))
+      .def("__len__", length)
+      .def("__iter__", iterate, nb::sig("def __iter__(self) -> collections.abc.Iterator[Tensor]"))
       .def("__repr__", [](Self x) { return to_string(x); })
       .def("__format__", format, nb::sig("def __format__(self, spec: str, /) -> str"));
+  slots_of(tensor).tp_as_sequence->sq_length = length_slot;
+  slots_of(tensor).tp_as_number->nb_bool = truth_slot;
   module.def("is_complex", &Tensor::is_complex, "x"_a, "Whether the dtype of x is complex.");
 }
 

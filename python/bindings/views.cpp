@@ -2,8 +2,8 @@
 
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
-#include "bindings.hpp"
-#include "core/layout.hpp"
+#include "arguments.hpp"
+#include "order.hpp"
 
 namespace argand::python {
 namespace {
@@ -18,9 +18,15 @@ Dims dims_from(const nb::args& args) {
 }
 
 Tensor transpose(const Tensor& x, const std::optional<Axes>& axes) {
-  Axes reversed = normalize_axes("transpose", {}, x.ndim());
+  return axes ? permute_dims(x, *axes) : reversed_axes(x);
+}
+
+Tensor reshape_in_order(const Tensor& x, const Shape& shape, const Order& order,
+                        std::optional<bool> copy) {
+  if (!is_column_major("reshape", order)) return reshape(x, shape, copy);
+  Shape reversed = shape;
   std::reverse(reversed.begin(), reversed.end());
-  return permute_dims(x, axes.value_or(reversed));
+  return reversed_axes(reshape(reversed_axes(x), reversed, copy));
 }
 
 }  // namespace
@@ -28,8 +34,10 @@ Tensor transpose(const Tensor& x, const std::optional<Axes>& axes) {
 ARGAND_BINDINGS(module, tensor) {
   using Self = const Tensor&;
   const auto all_axes = "axis"_a = nb::none();
+  const auto order = "order"_a = nb::none();
   module
-      .def("reshape", &reshape, "x"_a, "shape"_a, nb::kw_only(), "copy"_a = nb::none(),
+      .def("reshape", reshape_in_order, "x"_a, "shape"_a, order, nb::kw_only(),
+           "copy"_a = nb::none(),
            "The same elements in another shape, one length of which may be -1. A view where "
            "possible.")
       .def("expand_dims", &expand_dims, "x"_a, "axis"_a = 0, "A view with new axes of length 1.")
@@ -58,24 +66,31 @@ ARGAND_BINDINGS(module, tensor) {
 
   tensor.def_prop_rw("real", &real, [](Self x, Operand value) { assign(real(x), value); })
       .def_prop_rw("imag", &imag, [](Self x, Operand value) { assign(imag(x), value); })
-      .def_prop_ro(
-          "T", [](Self x) { return transpose(x, {}); }, "A view with the axes reversed.")
+      .def_prop_ro("T", reversed_axes, "A view with the axes reversed.")
       .def_prop_ro("mT", &matrix_transpose, "A view with the last two axes swapped.")
       .def_prop_ro(
-          "H", [](Self x) { return conj(transpose(x, {})); },
+          "H", [](Self x) { return conj(reversed_axes(x)); },
           "The conjugate of `T`, as a new tensor.")
       .def_prop_ro(
           "mH", [](Self x) { return conj(matrix_transpose(x)); },
           "The conjugate of `mT`, as a new tensor.")
       .def("diagonal", &diagonal, "offset"_a = 0, "axis1"_a = 0, "axis2"_a = 1)
-      .def("reshape", [](Self x, const nb::args& shape) { return reshape(x, dims_from(shape)); })
+      .def(
+          "reshape",
+          [](Self x, const nb::args& shape, const Order& in, std::optional<bool> copy) {
+            return reshape_in_order(x, dims_from(shape), in, copy);
+          },
+          "shape"_a, order, "copy"_a = nb::none())
       .def("transpose",
            [](Self x, const nb::args& axes) {
-             return axes.empty() ? transpose(x, {}) : permute_dims(x, dims_from(axes));
+             return axes.empty() ? reversed_axes(x) : permute_dims(x, dims_from(axes));
            })
       .def("squeeze", &squeeze, all_axes)
       .def("swapaxes", &swapaxes, "axis1"_a, "axis2"_a)
-      .def("view", &view, "dtype"_a, "The same bytes as another dtype.");
+      .def(
+          "view",
+          [](Self x, std::optional<DType> dtype) { return dtype ? view(x, *dtype) : index(x, {}); },
+          "dtype"_a = nb::none(), "The same bytes as another dtype.");
 }
 
 }  // namespace argand::python

@@ -11,11 +11,12 @@
 namespace argand::autograd {
 
 /// A tensor that shows `view`, which lies in the memory of `x`. Gradients flow through it.
-inline Tensor make_view(const Tensor& x, View view, bool writable = true) {
-  Tensor result = make_tensor(std::move(view), writable && x.is_writable());
-  if (!x.impl().requires_grad() || is_grad_enabled())
-    result.impl().base = x.impl().base != nullptr ? x.impl().base : x.shared_impl();
-  return result;
+inline Tensor make_view(const Tensor& x, View&& view, bool writable = true) {
+  const TensorImpl& source = x.impl();
+  auto result = std::make_shared<TensorImpl>(std::move(view), writable && source.writable);
+  if (!source.requires_grad() || is_grad_enabled())
+    result->base = source.base != nullptr ? source.base : x.shared_impl();
+  return Tensor(std::move(result));
 }
 
 /// Gives `result`, a view of `x`, a rule that is quicker than working from its layout.

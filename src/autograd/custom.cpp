@@ -15,7 +15,7 @@ void apply_rule(const VjpRule& rule, int input_count, int output_count, Backward
   for (int i = 0; i < output_count; ++i) {
     // Read-only, since other rules may hold the same gradient.
     const Tensor& g = pass.grad(i);
-    cotangents.push_back(make_view(g, view_of(g), false));
+    cotangents.push_back(make_view(g, View(view_of(g)), false));
   }
   const Tensors gradients = rule(cotangents, saved_range(pass, input_count, output_count),
                                  saved_range(pass, 0, input_count));

@@ -22,7 +22,7 @@ void Tensor::fail_undefined() {
 Tensor allocate_tensor(std::string_view op, const Shape& shape, DType dtype, Device device) {
   View view = new_view(op, shape, dtype, device);
   view.storage->allocate();
-  return make_tensor(std::move(view));
+  return Tensor(std::make_shared<TensorImpl>(std::move(view), true));
 }
 
 Tensor wrap_memory(std::string_view op, void* first, DType dtype, const Shape& shape,

@@ -61,10 +61,9 @@ bool may_overlap(const View& a, const View& b) {
 }
 
 View part_view(const View& view, int part) {
-  View result = view;
-  result.dtype = real_type(view.dtype);
-  result.offset += part * itemsize(result.dtype);
-  for (std::int64_t& stride : result.strides) stride *= 2;
+  const DType dtype = real_type(view.dtype);
+  View result{view.storage, view.offset + part * itemsize(dtype), dtype, view.shape, {}};
+  for (const std::int64_t stride : view.strides) result.strides.push_back(2 * stride);
   return result;
 }
 

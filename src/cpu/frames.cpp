@@ -1,6 +1,8 @@
 #include "engine/frames.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <vector>
 
 #include "cpu/fft/transform.hpp"
 #include "cpu/sample_kernels.hpp"
@@ -196,8 +198,38 @@ void filter_frames(const Framing& framing, const View& input, const View& respon
   });
 }
 
+/// Each row of taps as its real parts and then any imaginary ones. Empty unless all are finite.
 template <class T>
-void weigh_frames(const Framing& framing, const View& input, const View& taps, const View& output) {
+std::vector<T> planes_of(const View& taps) {
+  const std::int64_t parts = is_complex(taps.dtype) ? 2 : 1;
+  const std::int64_t rows = taps.strides[0] == 0 ? 1 : taps.shape[0];
+  std::vector<T> planes(rows * parts * taps.shape[1]);
+  T* to = planes.data();
+  for (std::int64_t plane = 0; plane < rows * parts; ++plane) {
+    const T* from = taps.as<T>() + plane / parts * taps.strides[0] * parts + plane % parts;
+    for (std::int64_t k = 0; k < taps.shape[1]; ++k, ++to) {
+      *to = from[k * taps.strides[1] * parts];
+      if (!std::isfinite(*to)) return {};
+    }
+  }
+  return planes;
+}
+
+/// out = a + i b, where each of their `count` values has `parts`.
+template <class T>
+void add_turned(const T* a, const T* b, std::int64_t parts, std::int64_t count, T* out) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    out[2 * i] = parts == 1 ? a[i] : a[2 * i] - b[2 * i + 1];
+    out[2 * i + 1] = parts == 1 ? b[i] : a[2 * i + 1] + b[2 * i];
+  }
+}
+
+template <class T>
+bool weigh_frames(const Framing& framing, const View& input, const View& taps, const View& output) {
+  const std::vector<T> planes = planes_of<T>(taps);
+  if (planes.empty()) return false;
+  const int tap_parts = is_complex(taps.dtype) ? 2 : 1;
+  const std::int64_t row_step = taps.strides[0] == 0 ? 0 : tap_parts * framing.length;
   // Taps are summed in runs, which keeps their samples in the cache and rounding errors small.
   constexpr std::int64_t run = 256;
   constexpr std::int64_t block = 4 * weighed_together;
@@ -208,25 +240,33 @@ void weigh_frames(const Framing& framing, const View& input, const View& taps, c
   const std::int64_t blocks = ceil_div(results.length, block);
   const std::int64_t grain = ceil_div(products_per_thread, block * (framing.length + 8));
   parallel_for(output.shape[0] * blocks, grain, [&](std::int64_t i, std::int64_t end) {
-    alignas(64) T sums[2 * block];
+    alignas(64) T sums[2][2 * block];
     alignas(64) T spare[2 * (block + run)];
     for (; i < end; ++i) {
       const std::int64_t row = i / blocks;
       const std::int64_t first = i % blocks * block;
       const std::int64_t count = std::min(block, results.length - first);
       const std::int64_t padded = round_up(count, weighed_together);
-      std::fill_n(sums, padded * signals.parts, T{0});
+      for (int part = 0; part < tap_parts; ++part)
+        std::fill_n(sums[part], padded * signals.parts, T{0});
       for (std::int64_t k = 0; k < framing.length; k += run) {
         const std::int64_t start = framing.first + first + k;
         const std::int64_t tap_count = std::min(run, framing.length - k);
         if (start + count + tap_count <= 0 || start >= signals.length) continue;
-        kernels.weigh(signals.span(row, start, padded + tap_count - 1, spare), signals.parts,
-                      taps.as<T>() + row * taps.strides[0] + k, tap_count, sums,
-                      count * signals.parts);
+        const T* samples = signals.span(row, start, padded + tap_count - 1, spare);
+        for (int part = 0; part < tap_parts; ++part) {
+          kernels.weigh(samples, signals.parts, &planes[row * row_step + part * framing.length + k],
+                        tap_count, sums[part], count * signals.parts);
+        }
       }
-      std::copy_n(sums, count * signals.parts, results.at(row, first));
+      if (tap_parts == 2) {
+        add_turned(sums[0], sums[1], signals.parts, count, results.at(row, first));
+      } else {
+        std::copy_n(sums[0], count * signals.parts, results.at(row, first));
+      }
     }
   });
+  return true;
 }
 
 class CpuFrames final : public engine::FrameKernels {
@@ -246,9 +286,10 @@ class CpuFrames final : public engine::FrameKernels {
     (is_single(out) ? filter_frames<float> : filter_frames<double>)(framing, signals, responses,
                                                                     out);
   }
-  void weigh(const Framing& framing, const View& signals, const View& taps,
+  bool weigh(const Framing& framing, const View& signals, const View& taps,
              const View& out) const override {
-    (is_single(out) ? weigh_frames<float> : weigh_frames<double>)(framing, signals, taps, out);
+    return (is_single(out) ? weigh_frames<float> : weigh_frames<double>)(framing, signals, taps,
+                                                                         out);
   }
 
  private:

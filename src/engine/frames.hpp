@@ -37,8 +37,9 @@ class FrameKernels {
   virtual void filter(const Framing& framing, const View& signals, const View& responses,
                       const View& out) const = 0;
 
-  /// With a hop of 1, the sum of each frame times its row of the real `taps`, likewise contiguous.
-  virtual void weigh(const Framing& framing, const View& signals, const View& taps,
+  /// With a hop of 1, the sum of each frame times its row of `taps`, which has any strides. `out`
+  /// is complex if either is. Returns false, having written nothing, unless the taps are finite.
+  virtual bool weigh(const Framing& framing, const View& signals, const View& taps,
                      const View& out) const = 0;
 };
 

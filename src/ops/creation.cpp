@@ -7,59 +7,16 @@
 
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
-#include "argand/fuse.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
-#include "core/parallel.hpp"
 #include "core/tensor_impl.hpp"
+#include "ops/ranges.hpp"
 #include "ops/signature.hpp"
 #include "ops/write.hpp"
 
 namespace argand {
 namespace {
-
-/// Makes element i `first + i * step`, computed in `Wide`.
-template <class T, class Wide>
-Tensor host_range(std::string_view op, std::int64_t count, Wide first, Wide step) {
-  Tensor result = allocate_tensor(op, {count}, dtype_of<T>);
-  T* const values = view_of(result).as<T>();
-  parallel_for(count, 12 << 10, [=](std::int64_t i, std::int64_t end) {
-    // Blocks of a fixed size, counted in 32 bits, vectorise on any CPU.
-    constexpr int block = 64;
-    for (const Wide from = first, by = step; i < end; i += block) {
-      const auto write = [&](int k) {
-        values[i + k] = static_cast<T>((static_cast<Wide>(i) + static_cast<Wide>(k)) * by + from);
-      };
-      if (i + block <= end) {
-        for (int k = 0; k < block; ++k) write(k);
-      } else {
-        for (int k = 0; i + k < end; ++k) write(k);
-      }
-    }
-  });
-  return result;
-}
-
-/// 0, 1, ... count - 1. A device makes a long range from a short one, as the sums of a column and a
-/// row.
-Tensor iota(std::string_view op, std::int64_t count, Device device) {
-  constexpr std::int64_t row = 1 << 12;
-  if (device == Device::cpu || count <= row)
-    return to_device(host_range<std::int64_t, std::int64_t>(op, count, 0, 1), device);
-  checked_nbytes(op, {count}, DType::int64);
-  const Tensor starts = expand_dims(iota(op, ceil_div(count, row), device) * row, {1});
-  return slice(reshape(starts + iota(op, row, device), {-1}), 0, {0, count}).detach();
-}
-
-/// `first + i * step`, computed in float64.
-Tensor real_range(std::string_view op, std::int64_t count, double first, double step, DType dtype,
-                  Device device) {
-  if (device != Device::cpu)
-    return fuse([&] { return to_dtype(iota(op, count, device) * step + first, dtype); });
-  if (dtype == DType::float32) return host_range<float>(op, count, first, step);
-  return to_dtype(host_range<double>(op, count, first, step), dtype);
-}
 
 __extension__ using Int128 = __int128;
 
@@ -68,7 +25,7 @@ Int128 as_integer(const Scalar& number) {
                                          : number.to<std::int64_t>();
 }
 
-Tensor integer_range(Int128 start, Int128 stop, Int128 step, DType dtype, Device device) {
+Tensor arange_of_integers(Int128 start, Int128 stop, Int128 step, DType dtype, Device device) {
   const Int128 count = std::max<Int128>((stop - start + step + (step > 0 ? -1 : 1)) / step, 0);
   const auto length = static_cast<std::int64_t>(std::min<Int128>(count, INT64_MAX));
   const Int128 last = start + (count - 1) * step;
@@ -82,16 +39,14 @@ Tensor integer_range(Int128 start, Int128 stop, Int128 step, DType dtype, Device
   }
   constexpr Int128 exact_double = Int128{1} << 52;
   if (is_inexact(dtype) && std::max({start, -start, last, -last}) < exact_double) {
-    return real_range("arange", length, static_cast<double>(start), static_cast<double>(step),
+    return real_range("arange", {{length, {static_cast<double>(start), static_cast<double>(step)}}},
                       dtype, device);
   }
-  if (start == 0 && step == 1) return to_dtype(iota("arange", length, device), dtype);
   // Wrapping arithmetic is right for values past 2^63 too.
-  const DType exact = std::max(start, last) > INT64_MAX ? DType::uint64 : DType::int64;
-  return fuse([&] {
-    const Tensor steps = iota("arange", length, device) * static_cast<std::int64_t>(step);
-    return to_dtype(to_dtype(steps + static_cast<std::int64_t>(start), exact), dtype);
-  });
+  const Tensor values = integer_range("arange", length, static_cast<std::int64_t>(start),
+                                      static_cast<std::int64_t>(step), device);
+  return to_dtype(std::max(start, last) > INT64_MAX ? astype(values, DType::uint64) : values,
+                  dtype);
 }
 
 }  // namespace
@@ -134,15 +89,15 @@ Tensor arange(const Scalar& start, const Scalar& stop, const Scalar& step,
     fail<TypeError>("arange", "its arguments must be real; linspace takes complex ends");
   if (step == 0) fail("arange", "the step must not be 0");
   if (is_integer(natural)) {
-    return integer_range(as_integer(start), as_integer(stop), as_integer(step),
-                         dtype.value_or(natural), device);
+    return arange_of_integers(as_integer(start), as_integer(stop), as_integer(step),
+                              dtype.value_or(natural), device);
   }
   const double first = start.to<double>();
   const double spacing = step.to<double>();
   const double count = std::ceil((stop.to<double>() - first) / spacing);
   if (!(count < 0x1p62))
     fail("arange", "from ", start, " to ", stop, " by ", step, " is too many values");
-  return real_range("arange", static_cast<std::int64_t>(std::max(count, 0.0)), first, spacing,
+  return real_range("arange", {{static_cast<std::int64_t>(std::max(count, 0.0)), {first, spacing}}},
                     dtype.value_or(natural), device);
 }
 
@@ -162,7 +117,8 @@ Tensor linspace(const Scalar& start, const Scalar& stop, std::int64_t count, boo
   // Floating values are rounded as they are made, unless there is more to do to them.
   const bool is_direct = is_real_floating(wanted) && scale == 1;
   const auto part = [&](double from, double by) {
-    return real_range("linspace", count, from, by, is_direct ? wanted : DType::float64, device);
+    return real_range("linspace", {{count, {from, by}}}, is_direct ? wanted : DType::float64,
+                      device);
   };
   Tensor values = part(origin.real(), step.real());
   if (is_complex(natural)) values = complex(values, part(origin.imag(), step.imag()));

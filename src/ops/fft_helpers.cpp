@@ -3,13 +3,12 @@
 
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
-#include "argand/elementwise.hpp"
 #include "argand/fft.hpp"
-#include "argand/fuse.hpp"
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "ops/ranges.hpp"
 
 namespace argand::fft {
 namespace {
@@ -61,18 +60,17 @@ Tensor ifftshift(const Tensor& x, const std::optional<Axes>& axes) {
 
 Tensor fftfreq(std::int64_t n, double d, DType dtype, Device device) {
   check_sampling("fftfreq", n, d, dtype);
-  return fuse([&] {
-    const Tensor k = arange(0, n, 1, DType::float64, device);
-    return to_dtype(where(k < n - n / 2, k, k - n) / (static_cast<double>(n) * d), dtype);
-  });
+  const double period = static_cast<double>(n) * d;
+  const std::int64_t negatives = n / 2;
+  return real_range(
+      "fftfreq",
+      {{n - negatives, {0, 1, period}}, {negatives, {-static_cast<double>(negatives), 1, period}}},
+      dtype, device);
 }
 
 Tensor rfftfreq(std::int64_t n, double d, DType dtype, Device device) {
   check_sampling("rfftfreq", n, d, dtype);
-  return fuse([&] {
-    return to_dtype(arange(0, n / 2 + 1, 1, DType::float64, device) / (static_cast<double>(n) * d),
-                    dtype);
-  });
+  return real_range("rfftfreq", {{n / 2 + 1, {0, 1, static_cast<double>(n) * d}}}, dtype, device);
 }
 
 std::int64_t next_fast_len(std::int64_t target, bool real) {

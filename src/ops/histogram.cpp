@@ -12,15 +12,28 @@
 #include "argand/searching.hpp"
 #include "argand/statistics.hpp"
 #include "core/fail.hpp"
+#include "core/tensor_impl.hpp"
+#include "engine/access.hpp"
+#include "engine/backend.hpp"
+#include "engine/integer_kernels.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
 namespace {
 
+const engine::IntegerKernels* counter_for(const Tensor& x) {
+  return engine::optional_backend<engine::IntegerKernels>(x.device());
+}
+
 Tensor tally(std::string_view op, const Shape& shape, const std::vector<Key>& cells,
              const Tensor& like, const std::optional<Tensor>& weights) {
   if (weights && weights->shape() != like.shape())
     fail(op, "weights of shape ", weights->shape(), " do not match values of shape ", like.shape());
+  if (!weights && cells.size() == 1 && counter_for(like) != nullptr) {
+    Tensor totals = allocate_tensor(op, shape, DType::int64, like.device());
+    counter_for(like)->count(engine::read(ravel(std::get<Tensor>(cells[0]))), view_of(totals));
+    return totals;
+  }
   const bool counts = !weights || !is_inexact(weights->dtype());
   // Terms are added one by one, and in single precision a full bin would lose them.
   const DType wide =
@@ -32,6 +45,10 @@ Tensor tally(std::string_view op, const Shape& shape, const std::vector<Key>& ce
 }
 
 std::pair<double, double> extremes_of(const Tensor& x) {
+  // Past this, the reductions' vectors and threads make up for their start.
+  constexpr std::int64_t few = 4096;
+  if (x.dtype() == DType::int64 && x.size() <= few && counter_for(x) != nullptr)
+    return counter_for(x)->extremes(engine::read(ravel(x)));
   const auto [least, greatest] = fuse([&] { return std::pair(min(x.detach()), max(x.detach())); });
   return {least.item<double>(), greatest.item<double>()};
 }

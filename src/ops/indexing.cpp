@@ -163,12 +163,14 @@ Shape packed_shape(const Tensor& x, const Tensor& mask) {
 
 /// `x[mask]`, where it can be copied straight out, with no positions.
 std::optional<Tensor> read_masked(const Tensor& x, const Tensor& mask) {
-  if (!x.is_contiguous() || !mask.is_contiguous() || mask.device() != x.device() ||
+  constexpr std::int64_t cheap_to_copy = 1024;
+  if ((!x.is_contiguous() && x.size() > cheap_to_copy) || mask.device() != x.device() ||
       autograd::records({x}))
     return std::nullopt;
-  Tensor result = allocate_tensor("index", packed_shape(x, mask), x.dtype(), x.device());
+  const Tensor flags = dense(mask, DType::bool_);
+  Tensor result = allocate_tensor("index", packed_shape(x, flags), x.dtype(), x.device());
   engine::backend<engine::Masker>("index", x.device())
-      .pack(view_of(mask), engine::read(x), view_of(result));
+      .pack(view_of(flags), engine::read(dense(x, x.dtype())), view_of(result));
   return result;
 }
 
@@ -191,6 +193,21 @@ bool write_masked(const Tensor& x, const Tensor& mask, const Operand& values) {
     return false;
   masker.unpack(view_of(mask), engine::write("index", x), engine::read(packed));
   return true;
+}
+
+/// Whether it is `table[:, positions]`, of a matrix whose long columns are contiguous.
+bool picks_whole_columns(const Lookup& lookup, const Tensor& table) {
+  constexpr std::int64_t long_column = 16;
+  return table.ndim() == 2 && table.strides()[0] == 1 && table.shape()[0] >= long_column &&
+         lookup.selection.shape.size() == 2 && lookup.selection.follows == Axes{0, indexed};
+}
+
+/// As in NumPy, the result is column-major too, so that each column is one copy.
+Tensor columns_of(const Tensor& table, const Tensor& positions) {
+  const Tensor rows = matrix_transpose(table);
+  const Tensor picked =
+      matrix_transpose(gather(outer_lookup("index", rows.shape(), {0}, {positions}, 0), rows));
+  return picked.requires_grad() ? picked : picked.detach();
 }
 
 Lookup lookup_along(std::string_view op, const Tensor& x, const Tensor& indices,
@@ -226,7 +243,9 @@ Tensor index_get(const Tensor& x, const std::vector<Key>& keys) {
     if (std::optional<Tensor> packed = read_masked(x, *mask)) return std::move(*packed);
   }
   const auto [table, lookup] = resolve(x, keys);
-  return lookup.positions.empty() ? table : gather(lookup, table);
+  if (lookup.positions.empty()) return table;
+  return picks_whole_columns(lookup, table) ? columns_of(table, lookup.positions[0])
+                                            : gather(lookup, table);
 }
 
 void index_put(const Tensor& x, const std::vector<Key>& keys, const Operand& values) {

@@ -140,33 +140,6 @@ Tensor real_if_close(const Tensor& x, double tol) {
   return fuse([&] { return all(abs(imag(x)) < limit); }).item<bool>() ? real(x) : x;
 }
 
-Tensor packbits(const Tensor& bits, bool little) {
-  if (is_inexact(bits.dtype()))
-    fail<TypeError>("packbits", "it takes integers, not ", bits.dtype());
-  Dims after = Dims::filled(bits.ndim(), 0);
-  after[normalize_axis("packbits", -1, bits.ndim())] = -bits.shape(-1) & 7;
-  // Unlike a comparison with 0, this does not widen bools first.
-  const Tensor truths = logical_and(bits, true);
-  const Tensor flags = after.back() == 0 ? ascontiguousarray(truths)
-                                         : pad(truths, Dims::filled(bits.ndim(), 0), after);
-  // Of the product's 64 terms, the top byte gets one for each flag, and no two ever meet.
-  const std::uint64_t gather = little ? 0x0102040810204080 : 0x8040201008040201;
-  return fuse([&] {
-    return to_dtype(bitwise_right_shift(view(flags, DType::uint64) * gather, 56), DType::uint8);
-  });
-}
-
-Tensor unpackbits(const Tensor& bytes, bool little) {
-  if (bytes.dtype() != DType::uint8)
-    fail<TypeError>("unpackbits", "it takes uint8, not ", bytes.dtype());
-  normalize_axis("unpackbits", -1, bytes.ndim());
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
-  const std::uint64_t own_bit = little ? 0x8040201008040201 : 0x0102040810204080;
-  const Tensor words = fuse([&] {
-    const Tensor picked = (to_dtype(bytes, DType::uint64) * each_byte) & own_bit;
-    return ascontiguousarray(bitwise_right_shift(picked + 127 * each_byte, 7) & each_byte);
-  });
-  return view(words, DType::uint8);
 }
 
 }  // namespace argand

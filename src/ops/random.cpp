@@ -19,6 +19,7 @@
 #include "core/tensor_impl.hpp"
 #include "engine/backend.hpp"
 #include "engine/random.hpp"
+#include "ops/apply.hpp"
 #include "ops/composite.hpp"
 
 namespace argand::random {
@@ -57,14 +58,18 @@ std::optional<double> modest_number(const Operand& x) {
   return std::abs(value) < 0x1p120 ? std::optional(value) : std::nullopt;
 }
 
-/// Whether the greatest draw can round to `high` or past it, with a fused multiply-add or without.
+/// Moves the parts of `draws` that have rounded to `high` to its neighbour towards `low`.
 template <class T>
-bool can_reach(double low, double high) {
+void keep_short(const Tensor& draws, double low, double high) {
   const T greatest = std::nextafter(T{1}, T{0});
   const auto scale = static_cast<T>(high - low);
   const auto shift = static_cast<T>(low);
-  return high <= low || std::max(std::fma(greatest, scale, shift), greatest * scale + shift) >=
-                            static_cast<T>(high);
+  const auto end = static_cast<T>(high);
+  // Often not even the greatest draw can, with a fused multiply-add or without.
+  if (high > low && std::max(std::fma(greatest, scale, shift), greatest * scale + shift) < end)
+    return;
+  apply_in_place(high > low ? engine::Op::minimum : engine::Op::maximum,
+                 draws.is_complex() ? view_as_real(draws) : draws, std::nextafter(end, shift));
 }
 
 /// Real draws in `dtype`, with those that round to `high` moved to its neighbour towards `low`.
@@ -131,8 +136,10 @@ Tensor Generator::uniform(const Operand& low, const Operand& high,
     source("uniform", device)
         .uniform(stream_at(claim(draws)), {*last - *first, *first}, view_of(draws));
     const DType part = real_type(dtype);
-    const auto reaches = part == DType::float32 ? can_reach<float> : can_reach<double>;
-    if (!is_narrow(dtype) && !reaches(*first, *last)) return draws;
+    if (!is_narrow(dtype)) {
+      (part == DType::float32 ? keep_short<float> : keep_short<double>)(draws, *first, *last);
+      return draws;
+    }
     const Tensor parts = fuse([&] {
       return short_of(is_complex(dtype) ? view_as_real(draws) : draws, full({}, *first, {}, device),
                       full({}, *last, {}, device), part);

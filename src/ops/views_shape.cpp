@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <bitset>
+#include <utility>
 
 #include "argand/cast.hpp"
 #include "argand/views.hpp"
@@ -12,71 +14,94 @@ namespace {
 using autograd::Backward;
 
 Shape resolve_unknown_length(const Tensor& x, const Shape& requested) {
-  Shape shape = requested;
-  auto* unknown = std::ranges::find(shape, -1);
-  if (unknown != shape.end()) *unknown = 1;
-  if (shape.contains(-1))
-    fail("reshape", "only one length may be -1, but the shape is ", requested);
-  checked_nbytes("reshape", shape, x.dtype());
-  const bool determined = unknown == shape.end() || shape.product() != 0;
-  if (unknown != shape.end() && determined) *unknown = x.size() / shape.product();
-  if (!determined || shape.product() != x.size()) {
-    fail("reshape", "shape ", x.shape(), " cannot become ", requested);
+  Shape shape;
+  int unknown = -1;
+  for (const std::int64_t length : requested) {
+    if (length == -1 && std::exchange(unknown, shape.size()) >= 0)
+      fail("reshape", "only one length may be -1, but the shape is ", requested);
+    shape.push_back(length == -1 ? 1 : length);
   }
+  checked_nbytes("reshape", shape, x.dtype());
+  const std::int64_t size = x.size();
+  const std::int64_t known = shape.product();
+  if (unknown < 0 ? known != size : known == 0 || size % known != 0)
+    fail("reshape", "shape ", x.shape(), " cannot become ", requested);
+  if (unknown >= 0) shape[unknown] = size / known;
   return shape;
+}
+
+/// `view` shows the elements of `x` in the same row-major order.
+Tensor reshaped(const Tensor& x, View&& view) {
+  return alias("reshape", x, std::move(view),
+               [](Backward& pass) { pass.give(0, reshape(pass.grad(), pass.shape(0))); });
+}
+
+/// A view whose axis i is axis `source_axis(i)` of `x`.
+template <class SourceAxis>
+Tensor permuted(const Tensor& x, SourceAxis source_axis) {
+  const View& source = view_of(x);
+  View view{source.storage, source.offset, source.dtype, {}, {}};
+  for (int axis = 0; axis < source.shape.size(); ++axis) {
+    view.shape.push_back(source.shape[source_axis(axis)]);
+    view.strides.push_back(source.strides[source_axis(axis)]);
+  }
+  if (!x.impl().requires_grad()) return alias(x, std::move(view));
+  Axes inverse = source.shape;
+  for (int axis = 0; axis < inverse.size(); ++axis) inverse[source_axis(axis)] = axis;
+  return alias("permute_dims", x, std::move(view),
+               [inverse](Backward& pass) { pass.give(0, permute_dims(pass.grad(), inverse)); });
 }
 
 }  // namespace
 
 Tensor reshape(const Tensor& x, const Shape& shape, std::optional<bool> copy) {
-  const Shape target = resolve_unknown_length(x, shape);
+  const View& source = view_of(x);
+  View view{source.storage, source.offset, source.dtype, resolve_unknown_length(x, shape), {}};
   const auto strides =
-      copy == true ? std::nullopt : reshaped_strides(x.shape(), x.strides(), target);
+      copy == true ? std::nullopt : reshaped_strides(source.shape, source.strides, view.shape);
   if (!strides) {
     if (copy == false) {
-      fail("reshape", "shape ", x.shape(), " with strides ", x.strides(), " cannot become ", target,
-           " without a copy");
+      fail("reshape", "shape ", x.shape(), " with strides ", x.strides(), " cannot become ",
+           view.shape, " without a copy");
     }
-    return reshape(argand::copy(x), target);
+    return reshape(argand::copy(x), view.shape);
   }
-  const View& view = view_of(x);
-  return alias("reshape", x, {view.storage, view.offset, view.dtype, target, *strides},
-               [](Backward& pass) { pass.give(0, reshape(pass.grad(), pass.shape(0))); });
+  view.strides = *strides;
+  return reshaped(x, std::move(view));
 }
 
 Tensor expand_dims(const Tensor& x, const Axes& axes) {
-  Axes added = normalize_axes("expand_dims", axes, x.ndim() + axes.size());
-  std::ranges::sort(added);
-  Shape shape = x.shape();
-  for (const std::int64_t axis : added) shape.insert(axis, 1);
+  const int ndim = x.ndim() + axes.size();
+  const Axes added = normalize_axes("expand_dims", axes, ndim);
+  Shape shape;
+  const auto* length = x.shape().begin();
+  for (int axis = 0; axis < ndim; ++axis) shape.push_back(added.contains(axis) ? 1 : *length++);
   return reshape(x, shape);
 }
 
 Tensor squeeze(const Tensor& x, const std::optional<Axes>& axes) {
-  const Axes candidates = normalize_axes("squeeze", axes, x.ndim());
-  Shape shape;
-  for (int axis = 0; axis < x.ndim(); ++axis) {
-    const std::int64_t length = x.shape()[axis];
-    if (axes && candidates.contains(axis) && length != 1) {
+  const View& source = view_of(x);
+  const Axes chosen = axes ? normalize_axes("squeeze", axes, x.ndim()) : Axes();
+  View view{source.storage, source.offset, source.dtype, {}, {}};
+  for (int axis = 0; axis < source.shape.size(); ++axis) {
+    const std::int64_t length = source.shape[axis];
+    if (axes ? !chosen.contains(axis) : length != 1) {
+      view.shape.push_back(length);
+      view.strides.push_back(source.strides[axis]);
+    } else if (length != 1) {
       fail("squeeze", "axis ", axis, " of shape ", x.shape(), " does not have length 1");
     }
-    if (length != 1 || !candidates.contains(axis)) shape.push_back(length);
   }
-  return reshape(x, shape);
+  return reshaped(x, std::move(view));
 }
 
 Tensor permute_dims(const Tensor& x, const Axes& axes) {
-  if (axes.size() != x.ndim())
-    fail("permute_dims", "axes ", axes, " do not match shape ", x.shape());
-  const Axes order = normalize_axes("permute_dims", axes, x.ndim());
-  View view = view_of(x);
-  for (int axis = 0; axis < order.size(); ++axis) {
-    view.shape[axis] = x.shape()[order[axis]];
-    view.strides[axis] = x.strides()[order[axis]];
-  }
-  return alias("permute_dims", x, std::move(view), [order](Backward& pass) {
-    pass.give(0, moveaxis(pass.grad(), normalize_axes("permute_dims", {}, order.size()), order));
-  });
+  const int ndim = x.ndim();
+  if (axes.size() != ndim) fail("permute_dims", "axes ", axes, " do not match shape ", x.shape());
+  std::bitset<max_rank> seen;
+  for (const std::int64_t axis : axes) seen[normalize_axis("permute_dims", axis, ndim)] = true;
+  if (std::cmp_not_equal(seen.count(), ndim)) fail("permute_dims", "an axis is repeated in ", axes);
+  return permuted(x, [&](int i) { return axes[i] < 0 ? axes[i] + ndim : axes[i]; });
 }
 
 Tensor moveaxis(const Tensor& x, const Axes& source, const Axes& destination) {
@@ -90,14 +115,13 @@ Tensor moveaxis(const Tensor& x, const Axes& source, const Axes& destination) {
   for (int axis = 0; axis < x.ndim(); ++axis) {
     if (!from.contains(axis)) *std::ranges::find(order, -1) = axis;
   }
-  return permute_dims(x, order);
+  return permuted(x, [&](int i) { return order[i]; });
 }
 
 Tensor swapaxes(const Tensor& x, std::int64_t axis1, std::int64_t axis2) {
-  Axes order = normalize_axes("swapaxes", {}, x.ndim());
-  std::swap(order[normalize_axis("swapaxes", axis1, x.ndim())],
-            order[normalize_axis("swapaxes", axis2, x.ndim())]);
-  return permute_dims(x, order);
+  const int first = normalize_axis("swapaxes", axis1, x.ndim());
+  const int second = normalize_axis("swapaxes", axis2, x.ndim());
+  return permuted(x, [=](int i) { return i == first || i == second ? first + second - i : i; });
 }
 
 Tensor matrix_transpose(const Tensor& x) {

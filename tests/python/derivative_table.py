@@ -197,6 +197,7 @@ for order in ("fro", "nuc", 1, 2, -np.inf):
 METHODS = """
     H T mH mT astype clip conj conjugate copy cumprod cumsum diagonal dot flatten imag max mean min
     prod ravel real repeat reshape round sort squeeze std sum swapaxes take transpose var to_device
+    put trace
 """
 
 NO_DERIVATIVE = {

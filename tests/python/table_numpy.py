@@ -182,7 +182,7 @@ CASES = [
     Case("hsplit vsplit", lambda f, v, m: f(m, [1, 3])),
     Case("dsplit", lambda f, v, m: f(m[None], 5)),
     Case("rot90", lambda f, v, m: [f(m, k) for k in range(-1, 4)]),
-    Case("resize", lambda f, v, m: (f(v, (4, 6)), f(m, 3))),
+    Case("resize", lambda f, v, m: (f(v, (4, 6)), f(m, 3), f(v, (2, 9)), f(v, 0))),
     Case(
         "delete",
         lambda f, v, m: (f(m, -1), f(m, 1, 0), f(m, [0, -1], 1), f(v, slice(1, None, 3)), f(v, [])),
@@ -208,6 +208,13 @@ CASES = [
         "apply_along_axis",
         lambda f, v, m: (f(lambda x: x[1], 0, m), f(lambda x: x[:, None] * v, 0, m)),
     ),
+    Case("ravel copy", lambda f, v, m: [f(x, k) for x in (m.copy(), m.copy().T) for k in "CFAK"]),
+    Case("reshape", lambda f, v, m: (f(m, (2, -1), "F"), m.reshape(10, 2, order="F"))),
+    Case("array", lambda f, v, m: (f(v, ndmin=3), f(m, ndmin=1, order="F"), f(v[0], ndmin=1))),
+    Case("atleast_1d atleast_2d atleast_3d", lambda f, v, m: f(v[0], v, m)),
+    Case("take", lambda f, v, m: (f(m, [-7, 2, 9], 1, mode="wrap"), f(m, [-1, 99], mode="clip"))),
+    Case("trace", lambda f, v, m: (m.trace(), m.trace(1), m.flatten("F"), m.flat[3:9])),
+    Case("array_split", lambda f, v, m: (f(v, 4), f(m, [1, -1, 2, 9], 1), f(m, np.int8(7), -1))),
     Case("asanyarray", lambda f, v, m: f(m)),
 ]
 
@@ -223,5 +230,8 @@ exempt(
     "diag_indices_from indices fromfunction ndindex mgrid ogrid",
     "makes a tensor from no other's values",
 )
+exempt("frombuffer fromiter ndenumerate Tensor.tobytes", "converts to or from Python's own objects")
+add("asfortranarray", [M], lambda f, a: f(a))
+add("Tensor.flat", [M], lambda f, a: (a.flat, a.T.flat))
 exempt("dtype errstate issubdtype promote_types s_", "is not about values")
 add("r_ c_", [M, M], lambda f, a, b: f[a, b])

@@ -168,3 +168,110 @@ def test_narrow_coefficients_do_not_wrap_a_number():
 def test_c_joins_along_the_last_axis():
     cube = np.arange(24).reshape(2, 3, 4)
     assert_alike(ag.c_[cube, cube], np.c_[cube, cube])
+
+
+@pytest.mark.parametrize("length", [0, 1, 63, 64, 65, 300_003])
+@pytest.mark.parametrize("bitorder", ["big", "little"])
+def test_bits_pack_and_unpack(length, bitorder):
+    values = np.random.default_rng(length).integers(-1, 2, (3, length))
+    for flags in (values * 256, values.astype(np.int8), values > 0):
+        packed = np.packbits(flags, 1, bitorder)
+        assert_alike(ag.packbits(flags, 1, bitorder), packed)
+    for count in (None, length, length + 9, -min(length, 3)) if length else (None,):
+        assert_alike(*(xp.unpackbits(packed, 1, count, bitorder) for xp in (ag, np)))
+
+
+@pytest.mark.parametrize("count", [0, 1, 5, 20_001])
+def test_flat_positions_and_their_counts(count):
+    shape = (7, 1, 11, 13)
+    flat = np.random.default_rng(count).integers(1001, size=2 * count)[::-2]
+    coordinates = np.unravel_index(flat, shape)
+    assert_alike(ag.unravel_index(flat, shape), coordinates)
+    assert_alike(ag.ravel_multi_index(coordinates, shape), flat)
+    assert_alike(ag.bincount(flat), np.bincount(flat))
+    for outside in (-1, 1001):
+        with pytest.raises(ValueError, match="out of range"):
+            ag.unravel_index(np.r_[flat, outside], shape)
+        with pytest.raises(ValueError, match="out of range"):
+            ag.ravel_multi_index((np.r_[flat, outside], 0), (1001, 2))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda xp, x, order: xp.array(x, order=order),
+        lambda xp, x, order: xp.asarray(x, order=order),
+        lambda xp, x, order: x.copy(order),
+        lambda xp, x, order: x.astype("float32", order=order),
+    ],
+)
+@pytest.mark.parametrize("order", "CFK")
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+def test_order_lays_memory_out_as_in_numpy(make, order, axes):
+    x = np.arange(24.0).reshape(2, 3, 4).transpose(axes)
+    actual, expected = np.asarray(make(ag, ag.asarray(x), order)), make(np, x, order)
+    assert_alike(actual, expected)
+    assert actual.strides == expected.strides
+    assert np.shares_memory(actual, x) == np.shares_memory(expected, x)
+
+
+def test_a_column_major_tensor_can_be_a_leaf():
+    for x in (ag.ones((2, 3), order="F"), ag.full((2, 3), 1.0, order="F")):
+        assert x.strides == (1, 2)
+        assert ag.grad(lambda y: ag.sum(y * y))(x).tolist() == [[2] * 3] * 2
+        ag.sum(x.requires_grad_()).backward()
+        assert x.grad.tolist() == [[1] * 3] * 2
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda xp: [xp.array(x) for x in ([True], [[1, True]], (1, 2.5), [[1], (2j,)], [2**63])],
+        lambda xp: (xp.array([[], []]), xp.array([1.9], "int8"), xp.array([2**53 + 1], float)),
+        lambda xp: (xp.sum(range(4)), xp.eye(N=2, M=3), xp.tile([1, 2], reps=2)),
+        lambda xp: (xp.ones_like([1], shape=(2, 1)), xp.full_like([1.0], 3, shape=2)),
+        lambda xp: [f([[1], [2]], dtype="float32") for f in (xp.concatenate, xp.stack, xp.hstack)],
+        lambda xp: (xp.frombuffer(b"abcdefg", "uint8", 3, 2), xp.fromiter(range(9), float, 4)),
+        lambda xp: [xp.eye(2, 3, 1).T.tobytes(order) for order in "CF"],
+        lambda xp: (xp.eye(3).item(4), xp.eye(3).item(1, 2), xp.eye(3).item((2, -1))),
+        lambda xp: (round(xp.array([2.5])[0]), round(xp.array([2.26])[0], 1)),
+        lambda xp: list(xp.ndenumerate(xp.eye(2, 3).T)),
+        lambda xp: [xp.array_equal([1, nan], [1, nan], equal_nan=k) for k in (False, True)],
+        lambda xp: [xp.fft.fftfreq(n, 0.25) for n in (1, 2, 7, 100_001)],
+    ],
+)
+def test_everyday_spellings(make):
+    assert_alike(make(ag), make(np))
+
+
+def test_ragged_lists_are_refused():
+    for ragged in ([[1, 2], [3]], [1, [2]], [[1], 2]):
+        with pytest.raises(ValueError, match="inhomogeneous"):
+            ag.asarray(ragged)
+
+
+def test_a_write_through_flat_is_never_lost():
+    x = ag.zeros((2, 3))
+    x.flat[::4] = 1
+    assert x.tolist() == [[1, 0, 0], [0, 1, 0]]
+    x.T.flat = [1, 2]
+    assert x.tolist() == [[1, 1, 1], [2, 2, 2]]
+    with pytest.raises(ValueError, match="read-only"):
+        x.T.flat[1] = 5
+
+
+def test_copyto_leaves_the_other_elements_exact():
+    x = ag.asarray([2**62 + 1, 0])
+    ag.copyto(x, 2.0, where=[False, True])
+    assert x.tolist() == [2**62 + 1, 2]
+
+
+def test_an_element_is_written_in_turn_with_fused_work():
+    x = ag.zeros(1000)
+    with ag.fuse():
+        before = x + 1
+        x[3] = 5
+        x += 1
+        x[4] = x[3]
+        x[5] = ag.sum(before)
+    assert (before[3:6].tolist(), x[3:6].tolist()) == ([1, 1, 1], [6, 6, 1000])

@@ -18,21 +18,25 @@
 namespace argand::signal {
 namespace {
 
-using RowKernel = decltype(&engine::FrameKernels::weigh);
-
 bool is_all_finite(const Tensor& x) {
   return !is_inexact(x.dtype()) || fuse([&] { return all(isfinite(x)); }).item<bool>();
 }
 
-/// Runs a kernel along the last axis of `x`, with a row of `weights` for each of its own.
-Tensor along_rows(RowKernel kernel, const Tensor& x, const Tensor& weights, const Framing& framing,
-                  std::int64_t count) {
+/// Calls `kernel(signals, weights, out)` along the last axis of `x`, with a row of `weights` for
+/// each of its own.
+template <class Kernel>
+Tensor along_rows(const Tensor& x, const Tensor& weights, DType dtype, std::int64_t count,
+                  Kernel kernel) {
   const Shape batch = broadcast_shapes("convolve", batch_of(x), batch_of(weights));
-  const Tensor out = allocate_tensor("convolve", {batch.product(), count}, x.dtype(), x.device());
-  (frame_kernels_for(x)->*kernel)(framing, engine::read(dense(as_rows(x, batch), x.dtype())),
-                                  engine::read(as_rows(dense(weights, weights.dtype()), batch)),
-                                  view_of(out));
-  return reshape(out, with_last(batch, count));
+  Tensor out = allocate_tensor("convolve", with_last(batch, count), dtype, x.device());
+  kernel(engine::read(dense(as_rows(x, batch), x.dtype())), engine::read(as_rows(weights, batch)),
+         view_of(as_rows(out, batch)));
+  return out;
+}
+
+/// Swaps `axis` with the last.
+Tensor swapped_last(const Tensor& x, std::int64_t axis) {
+  return axis == x.ndim() - 1 ? x : swapaxes(x, axis, -1);
 }
 
 /// The frames whose products with the reversed `taps` sum to the results along the `i`th axis.
@@ -71,22 +75,15 @@ bool suits_weighing(const Tensor& x, const Tensor& taps, const Extent& extent) {
 }
 
 Tensor directly(const Tensor& x, const Tensor& taps, const Extent& extent) {
-  const bool taps_are_finite = is_all_finite(taps);
-  if (!taps_are_finite || !suits_weighing(x, taps, extent))
-    return sum_of_frames(x, taps, extent, taps_are_finite);
-  const Tensor rows = swapaxes(x, extent.axes[0], -1);
-  const Tensor weights = flip(swapaxes(taps, extent.axes[0], -1), Axes{-1});
-  const auto weighed = [&](const Tensor& part) {
-    return along_rows(&engine::FrameKernels::weigh, rows, part, tap_framing(taps, extent, 0),
-                      extent.count[0]);
-  };
-  Tensor result = weighed(real(weights));
-  if (taps.is_complex()) {
-    const Tensor other = weighed(imag(weights));
-    result = x.is_complex() ? fuse([&] { return result + complex(-imag(other), real(other)); })
-                            : complex(result, other);
-  }
-  return swapaxes(result, extent.axes[0], -1);
+  if (!suits_weighing(x, taps, extent)) return sum_of_frames(x, taps, extent, is_all_finite(taps));
+  const std::int64_t axis = extent.axes[0];
+  bool taps_are_finite = true;
+  const Tensor result = along_rows(
+      swapped_last(x, axis), flip(swapped_last(taps, axis), Axes{-1}),
+      promote_types(x.dtype(), taps.dtype()), extent.count[0], [&](const auto&... views) {
+        taps_are_finite = frame_kernels_for(x)->weigh(tap_framing(taps, extent, 0), views...);
+      });
+  return taps_are_finite ? swapped_last(result, axis) : sum_of_frames(x, taps, extent, false);
 }
 
 /// Overlap-save: a block's circular convolution is right but for its first few samples.
@@ -96,9 +93,12 @@ Tensor in_blocks(const Tensor& x, const Tensor& taps, const Extent& extent, std:
   const Tensor response = (is_real ? fft::rfft : fft::fft)(swapaxes(taps, axis, -1), {.n = block});
   const Tensor rows = to_dtype(swapaxes(x, axis, -1), is_real ? x.dtype() : response.dtype());
   const Framing framing{block, block - taps.shape(axis) + 1, tap_framing(taps, extent, 0).first};
-  return swapaxes(
-      along_rows(&engine::FrameKernels::filter, rows, response, framing, extent.count[0]), axis,
-      -1);
+  const auto filter = [&](const auto&... views) {
+    frame_kernels_for(x)->filter(framing, views...);
+  };
+  return swapped_last(
+      along_rows(rows, dense(response, response.dtype()), rows.dtype(), extent.count[0], filter),
+      axis);
 }
 
 Tensor by_transforms(const Tensor& x, const Tensor& taps, const Extent& extent) {

@@ -11,7 +11,7 @@ struct Extent {
   Dims count;
 };
 
-/// Convolves along at least one axis, and records nothing. The operands are not empty and have as
+/// Convolves along at least one axis, with no derivative. The operands are not empty and have as
 /// many axes. They are of one integer dtype, or else of one precision, single or double.
 Tensor convolve_by(Method method, const Tensor& a, const Tensor& b, const Extent& extent);
 

@@ -14,9 +14,8 @@ namespace signal {
 namespace {
 
 Tensor convolve_over(Method method, const Tensor& a, const Tensor& b, const Extent& extent) {
-  Tensor result = convolve_by(method, a.detach(), b.detach(), extent);
-  if (!autograd::records({a, b})) return result;
-  result = result.detach();
+  if (!autograd::records({a, b})) return convolve_by(method, a, b, extent);
+  Tensor result = convolve_by(method, a.detach(), b.detach(), extent).detach();
   autograd::record(
       "convolve", {a, b}, {result}, {autograd::if_needed_by(b, a), autograd::if_needed_by(a, b)},
       [method, extent](autograd::Backward& pass) {

@@ -2,13 +2,20 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <numeric>
+#include <vector>
 
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
+#include "argand/manipulation.hpp"
+#include "argand/polynomial.hpp"
 #include "argand/signal.hpp"
+#include "argand/views.hpp"
 #include "core/fail.hpp"
+#include "core/layout.hpp"
+#include "ops/ranges.hpp"
 
 namespace argand::signal {
 namespace {
@@ -28,14 +35,12 @@ Tensor cosine_sum(const Tensor& r, std::initializer_list<double> weights) {
 Tensor kaiser(const Tensor& r, double beta) {
   if (std::abs(beta) > 700) fail("kaiser", "beta must be at most 700, but is ", beta);
   const double peak = beta * beta / 4;
-  const Tensor quarter_square = peak * ((1 - r) * (1 + r));
-  Tensor series = ones_like(r);
-  double at_peak = 1;
-  for (int k = static_cast<int>(std::abs(beta)) + 12; k > 0; --k) {
-    series = 1 + series * (quarter_square * (1.0 / (k * k)));
-    at_peak = 1 + at_peak * (peak * (1.0 / (k * k)));
-  }
-  return series / at_peak;
+  std::vector<double> terms{1};
+  for (int k = 1; k <= static_cast<int>(std::abs(beta)) + 12; ++k)
+    terms.push_back(terms.back() * (peak / (k * k)));
+  std::ranges::reverse(terms);
+  const double at_peak = std::accumulate(terms.begin(), terms.end(), 0.0);
+  return polyval(to_device(asarray(terms), r.device()), (1 - r) * (1 + r)) / at_peak;
 }
 
 Tensor tukey(const Tensor& r, double fraction) {
@@ -46,6 +51,7 @@ Tensor tukey(const Tensor& r, double fraction) {
 struct WindowShape {
   std::string_view name;
   /// `r` is the distance from the middle, which is 1 at the ends, and `half` is that in samples.
+  /// Null for all ones.
   Tensor (*values)(const Tensor& r, double half, double parameter);
   bool takes_parameter = false;
   std::optional<double> usual_parameter = {};
@@ -56,7 +62,7 @@ struct WindowShape {
     return __VA_ARGS__;                                                          \
   }
 constexpr std::array<WindowShape, 14> window_shapes{{
-    {"boxcar", ARGAND_WINDOW(ones_like(r))},
+    {"boxcar", nullptr},
     {"hann", ARGAND_WINDOW(tukey(r, 1))},
     {"hamming", ARGAND_WINDOW(cosine_sum(r, {p, 1 - p})), true, 0.54},
     {"blackman", ARGAND_WINDOW(cosine_sum(r, {0.42, 0.5, 0.08}))},
@@ -93,13 +99,22 @@ Tensor get_window(std::string_view name, std::int64_t length, const WindowOption
     fail(name, shape.takes_parameter ? "it needs a finite parameter" : "it takes no parameter");
   if (length < 0) fail(name, "the length must not be negative, but is ", length);
   if (!is_inexact(options.dtype)) fail<TypeError>(name, options.dtype, " cannot hold a window");
-  if (length < 2) return ones({length}, options.dtype, options.device);
-  const double half = static_cast<double>(options.periodic ? length : length - 1) / 2;
-  return fuse([&] {
+  if (length < 2 || shape.values == nullptr) return ones({length}, options.dtype, options.device);
+  checked_nbytes(name, {length}, DType::float64);
+  const std::int64_t span = options.periodic ? length : length - 1;
+  const double half = static_cast<double>(span) / 2;
+  // A long window's second half is quicker to mirror than to compute.
+  const bool is_halved = length > 1024;
+  const std::int64_t computed = is_halved ? span / 2 + 1 : length;
+  const Tensor first = fuse([&] {
     const Tensor r =
-        abs(arange(-half, static_cast<double>(length) - half, 1, {}, options.device)) / half;
-    return to_dtype(shape.values(r, half, parameter.value_or(0)), options.dtype);
+        real_range(name, {{computed, {half, -1, half}}}, DType::float64, options.device);
+    const Tensor values = shape.values(is_halved ? r : abs(r), half, parameter.value_or(0));
+    return to_dtype(values, options.dtype);
   });
+  if (!is_halved) return first;
+  const std::int64_t end = span + 1 - computed;
+  return concat({first, flip(slice(first, 0, {end - (length - computed), end}))});
 }
 
 }  // namespace argand::signal
