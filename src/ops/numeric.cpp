@@ -140,6 +140,4 @@ Tensor real_if_close(const Tensor& x, double tol) {
   return fuse([&] { return all(abs(imag(x)) < limit); }).item<bool>() ? real(x) : x;
 }
 
-}
-
 }  // namespace argand
