@@ -17,13 +17,15 @@ from python_names import Module, read_modules
 TOPICS = {
     "Tensors": "tensor.hpp shape.hpp scalar.hpp cast.hpp _show",
     "Dtypes": "dtype.hpp type_info.hpp element.hpp float_format.hpp convert.hpp"
-    " _numpy_types dtypes",
-    "Creation": "creation.hpp grids.hpp _numpy_indices array from_dlpack identity",
-    "Views and shapes": "views.hpp manipulation.hpp assembly.hpp transpose",
-    "Indexing and editing": "indexing.hpp editing.hpp _numpy_editing",
-    "Elementwise ops": "elementwise.hpp elementwise_table.hpp numeric.hpp divmod",
-    "Reductions and scans": "reduce.hpp nan_reductions.hpp scans.hpp",
-    "Sorting and searching": "sorting.hpp searching.hpp",
+    " _numpy_types dtypes iscomplexobj isscalar",
+    "Creation": "creation.hpp grids.hpp _numpy_indices array asfortranarray from_dlpack"
+    " frombuffer fromiter identity ix_",
+    "Views and shapes": "views.hpp manipulation.hpp assembly.hpp append atleast_1d atleast_2d"
+    " block fliplr flipud ndim shape size transpose",
+    "Indexing and editing": "indexing.hpp editing.hpp _numpy_editing delete",
+    "Elementwise ops": "elementwise.hpp elementwise_table.hpp numeric.hpp array_equal divmod",
+    "Reductions and scans": "reduce.hpp nan_reductions.hpp scans.hpp ptp",
+    "Sorting and searching": "sorting.hpp searching.hpp argwhere flatnonzero",
     "Statistics": "statistics.hpp histogram.hpp calculus.hpp polynomial.hpp _numpy_analysis",
     "Products and linear algebra": "matmul.hpp linalg.hpp cg.hpp inner kron outer vdot",
     "Transforms and signals": "fft.hpp nufft.hpp signal.hpp _signal_names signal.windows",

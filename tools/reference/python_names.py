@@ -199,7 +199,8 @@ def merged(overloads: set[tuple[str, ...]]) -> list[str]:
     """Two overloads of which one only adds parameters become one, as in `add(x1, x2[, out])`."""
     first, *others = sorted(overloads, key=lambda parameters: (len(parameters), parameters))
     if len(others) == 1 and others[0][: len(first)] == first:
-        return [f"{', '.join(first)}[, {', '.join(others[0][len(first) :])}]"]
+        optional = ", ".join(others[0][len(first) :])
+        return [f"{', '.join(first)}[, {optional}]" if first else f"[{optional}]"]
     return [", ".join(parameters) for parameters in (first, *others)]
 
 
