@@ -1,6 +1,7 @@
 #include "core/parallel.hpp"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <array>
 #include <atomic>
@@ -34,16 +35,26 @@ void relax() {
 #endif
 }
 
+/// The core that this thread is on, or -1 if the system does not say.
+int current_core() {
+#ifdef __linux__
+  return sched_getcpu();
+#else
+  return -1;
+#endif
+}
+
 /// Waits for `word` to change. It spins first, because the next op usually follows sooner than a
-/// sleeping thread could wake, and yields as it spins, in case another thread needs the core.
-void await_change(const std::atomic<std::uint32_t>& word, std::uint32_t old) {
+/// sleeping thread could wake. It yields only if the thread that it waits for may need this core:
+/// another process would keep the core for milliseconds.
+void await_change(const std::atomic<std::uint32_t>& word, std::uint32_t old, bool shares_core) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
   do {
-    for (int i = 0; i < 256; ++i) {
+    for (int i = 0; i < 128; ++i) {
       if (word.load(std::memory_order_acquire) != old) return;
       relax();
     }
-    std::this_thread::yield();
+    if (shares_core) std::this_thread::yield();
   } while (std::chrono::steady_clock::now() < deadline);
   word.wait(old);
 }
@@ -97,7 +108,7 @@ class Pool {
     if (busy_.load(std::memory_order_relaxed) || busy_.exchange(true, std::memory_order_acquire))
       return false;
     for (int i = 0; i < threads; ++i) shares_[i].reset(pieces);
-    job_.emplace(Job{body, count, threads, pieces});
+    job_.emplace(Job{body, count, threads, pieces, current_core()});
     bool ran = true;
     if (const Team team = thread_policy().team) {
       ran = team(threads, [this](int index) { work(index); });
@@ -123,6 +134,7 @@ class Pool {
     std::int64_t count;
     int threads;
     int pieces;  ///< Of each share.
+    int callers_core;
   };
   static constexpr std::uint32_t open = 1U << 31U;
 
@@ -134,7 +146,7 @@ class Pool {
 
     work(0);
     for (auto present = attendance_ -= open; present != 0; present = attendance_) {
-      await_change(attendance_, present);
+      await_change(attendance_, present, crowded_.load(std::memory_order_relaxed));
     }
   }
 
@@ -157,13 +169,17 @@ class Pool {
 
   [[noreturn]] void serve(int index, std::uint32_t seen) {
     while (true) {
-      await_change(job_number_, seen);
+      await_change(job_number_, seen, crowded_.load(std::memory_order_relaxed));
       __builtin_prefetch(&shares_[index], 1);
       seen = job_number_;
       std::uint32_t present = attendance_;
       while (present >= open && !attendance_.compare_exchange_weak(present, present + 1)) {
       }
       if (present < open) continue;
+      if (const bool crowded = job_->threads > cores_ || job_->callers_core == current_core();
+          crowded != crowded_.load(std::memory_order_relaxed)) {
+        crowded_.store(crowded, std::memory_order_relaxed);
+      }
       if (index < job_->threads) work(index);
       if (--attendance_ == 0) attendance_.notify_one();
     }
@@ -187,6 +203,9 @@ class Pool {
 
   std::atomic<bool> busy_{false};
   int workers_ = 0;
+  alignas(64) const int cores_ = available_cores();
+  /// Whether, as a worker last saw it, some of the threads share a core.
+  std::atomic<bool> crowded_{false};
 
   std::mutex error_mutex_;
   std::exception_ptr error_;
