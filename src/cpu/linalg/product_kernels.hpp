@@ -33,9 +33,9 @@ struct Transform {
   const std::int64_t* output_offsets;
   /// For each input, a vector of the 32-bit words to take from it. Null if all stay in place.
   const std::byte* shuffles;
-  /// Vectors by output and input. A complex weight has one of real and one of imaginary parts.
+  /// Vectors by output and input. A complex weight has two: one for the input, and one for the
+  /// input with its parts swapped.
   const std::byte* weights;
-  bool conjugate_weights, conjugate_input;
   /// The positions, fastest axis first.
   const Axis* axes;
   int rank;

@@ -1,6 +1,7 @@
 #include "cpu/linalg/transform.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <vector>
 
@@ -121,6 +122,8 @@ bool run_transform(engine::Factor matrix, engine::Factor x, const View& y) {
   const auto outputs = static_cast<std::int64_t>(rows.size());
   const Buffer weights(outputs * inputs * parts * kernels.vector_bytes);
   const Buffer shuffles(inputs * kernels.vector_bytes);
+  // The signs of the terms re re, re im, im im and im re in a product.
+  const std::array negated{false, x.conjugate, matrix.conjugate == x.conjugate, matrix.conjugate};
   Dims input_offsets;
   Dims output_offsets;
   for (const Place& row : rows) output_offsets.push_back(row.tensor * size);
@@ -140,8 +143,10 @@ bool run_transform(engine::Factor matrix, engine::Factor x, const View& y) {
             matrix.view.data() + (rows[i].matrix + own.matrix + vector.matrix + turn.matrix) * size;
         std::byte* to = weights.data() + (i * inputs + k) * parts * kernels.vector_bytes;
         for (std::int64_t p = 0; p < parts * parts; ++p) {
-          std::memcpy(to + p / parts * kernels.vector_bytes + lane * size + p % parts * part_size,
-                      weight + p / parts * part_size, part_size);
+          std::byte* part =
+              to + p / parts * kernels.vector_bytes + lane * size + p % parts * part_size;
+          std::memcpy(part, weight + p / parts * part_size, part_size);
+          if (negated[p]) part[part_size - 1] ^= std::byte{0x80};
         }
       }
     }
@@ -163,8 +168,6 @@ bool run_transform(engine::Factor matrix, engine::Factor x, const View& y) {
                        .output_offsets = output_offsets.data(),
                        .shuffles = turns.size() > 1 ? shuffles.data() : nullptr,
                        .weights = weights.data(),
-                       .conjugate_weights = matrix.conjugate,
-                       .conjugate_input = x.conjugate,
                        .axes = walk.data(),
                        .rank = static_cast<int>(walk.size()),
                        .overlap = overlap * size};
