@@ -14,8 +14,9 @@ struct FoldKernels {
   /// Reduces the middle axis of an (outer, length, inner) array. `out` may be `in`.
   void (*fold)(std::byte* out, const std::byte* in, std::int64_t outer, std::int64_t length,
                std::int64_t inner);
-  /// Combines `a` and `b`, element by element. `out` may be either.
-  void (*combine)(std::byte* out, const std::byte* a, const std::byte* b, std::int64_t count);
+  /// Combines `length` arrays in order, element by element. `out` may be any of them.
+  void (*combine)(std::byte* out, const std::byte* const* arrays, std::int64_t length,
+                  std::int64_t count);
   /// For floating sums, and otherwise null. Returns whether every quotient is finite.
   bool (*divide)(std::byte* out, const std::byte* in, std::int64_t count, double divisor);
 };

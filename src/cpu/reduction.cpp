@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 #include "argand/runtime.hpp"
@@ -141,7 +142,10 @@ class Reduction {
       for (std::int64_t i = 0; i < boxes; ++i, tiling_.advance(box)) {
         interpreter.run(box);
         for (std::size_t k = 0; k < outputs_.size(); ++k) {
-          cascades[k].push(fold_box(outputs_[k], interpreter, box, scratch.data()));
+          const std::byte* totals = fold_box(outputs_[k], interpreter, box, scratch.data());
+          const engine::Value terms = outputs_[k].instruction->args[0];
+          cascades[k].push(totals, plan_.code.slots[terms].home == Home::memory &&
+                                       totals == interpreter.elements(terms));
         }
       }
       for (std::int64_t k = 0; k < std::ssize(outputs_); ++k) {
@@ -253,8 +257,7 @@ const std::byte* fold_axes(const FoldKernels& kernels, const Shape& extents,
 }
 
 std::int64_t boxes_per_leaf(std::int64_t boxes) {
-  constexpr std::int64_t most = 8;
-  const auto leaves = std::bit_ceil(static_cast<std::uint64_t>(ceil_div(boxes, most)));
+  const auto leaves = std::bit_ceil(static_cast<std::uint64_t>(ceil_div(boxes, largest_leaf)));
   return ceil_div(boxes, std::max<std::int64_t>(static_cast<std::int64_t>(leaves), 2));
 }
 

@@ -184,9 +184,9 @@ struct Folder {
         continue;
       }
       // The same order as `tree`'s, without its cost for each pack.
-      for (std::int64_t row = 1; row < length; ++row) {
-        combine(as_bytes(out), as_bytes(row == 1 ? in : out), as_bytes(in + row * inner), inner);
-      }
+      const std::byte* rows[8];
+      for (std::int64_t row = 0; row < length; ++row) rows[row] = as_bytes(in + row * inner);
+      combine(as_bytes(out), rows, length, inner);
     }
   }
 
@@ -221,10 +221,23 @@ struct Folder {
     for (; i < count; i += least) body(Pack<least>{}, i * sizeof(T));
   }
 
-  [[gnu::noinline]] static void combine(std::byte* out, const std::byte* a, const std::byte* b,
-                                        std::int64_t count) {
-    for_each_pack(count, [=]<class P>(P, std::size_t at) {
-      store_unaligned(out + at, Combine::of(load_unaligned<P>(a + at), load_unaligned<P>(b + at)));
+  [[gnu::noinline]] static void combine(std::byte* out, const std::byte* const* arrays,
+                                        std::int64_t length, std::int64_t count) {
+    const auto combine_packs = [=]<class P, int... I>(P, std::size_t at,
+                                                      std::integer_sequence<int, I...>) {
+      P totals[]{load_unaligned<P>(arrays[0] + at + I * sizeof(P))...};
+      for (std::int64_t k = 1; k < length; ++k) {
+        ((totals[I] = Combine::of(totals[I], load_unaligned<P>(arrays[k] + at + I * sizeof(P)))),
+         ...);
+      }
+      (store_unaligned(out + at + I * sizeof(P), totals[I]), ...);
+    };
+    const std::int64_t whole = count / (4 * width) * (4 * width);
+    for (std::int64_t i = 0; i < whole; i += 4 * width) {
+      combine_packs(Pack<width>{}, i * sizeof(T), std::make_integer_sequence<int, 4>{});
+    }
+    for_each_pack(count - whole, [=](auto pack, std::size_t at) {
+      combine_packs(pack, whole * sizeof(T) + at, std::make_integer_sequence<int, 1>{});
     });
   }
 
