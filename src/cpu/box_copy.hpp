@@ -29,7 +29,8 @@ ARGAND_PER_TARGET(void copy_plane(std::byte* to, const std::byte* from, const Co
 ARGAND_PER_TARGET(void fill_elements(std::byte* to, const std::byte* element, std::int64_t count,
                                      std::int64_t size))
 
-/// Writes one `max_block` of a complex element in a tile's split layout.
-ARGAND_PER_TARGET(void fill_split(std::byte* to, const std::byte* element, std::int64_t size))
+/// Likewise for a complex element in a tile's split layout, and a whole number of vectors.
+ARGAND_PER_TARGET(void fill_split(std::byte* to, const std::byte* element, std::int64_t count,
+                                  std::int64_t size))
 
 }  // namespace argand::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "core/layout.hpp"
 
@@ -16,9 +17,40 @@ using engine::Value;
 /// What the temporaries of a tile may take of L1. Operands streaming past need the rest.
 constexpr std::int64_t tile_budget = 12 << 10;
 constexpr std::int64_t largest_tile = 4 << 10;
+constexpr std::int64_t long_repetition_bytes = 512;
 
 std::span<const Value> args_of(const Instruction& instruction) {
   return {instruction.args.data(), static_cast<std::size_t>(instruction.arity)};
+}
+
+/// The dtype that an op's kernel computes in.
+DType operand_type(const Program& program, const Instruction& instruction) {
+  const DType first = program.instructions[instruction.args[0]].dtype;
+  return is_complex(first) ? first : program.instructions[args_of(instruction).back()].dtype;
+}
+
+std::int64_t largest_block(const Program& program) {
+  std::int64_t block = 1;
+  for (const Instruction& instruction : program.instructions) {
+    if (instruction.code == Code::cast) return max_block;
+    if (instruction.code != Code::apply) continue;
+    const DType dtype = operand_type(program, instruction);
+    if (!is_inexact(dtype)) return max_block;
+    block = std::max(block, ARGAND_DISPATCH(lane_block)(dtype));
+  }
+  // With no kernel, a block is still a whole number of vectors.
+  return block == 1 ? max_block : block;
+}
+
+/// Whether each row would cost calls of its own, which only long rows repay.
+bool goes_row_by_row(const Program& program, const Tiling& tiling, std::int64_t block) {
+  const bool has_rest = !tiling.extents().empty() && tiling.extents().back() % block != 0;
+  return std::ranges::any_of(program.instructions, [&](const Instruction& instruction) {
+    if (instruction.code == Code::apply) return !is_inexact(operand_type(program, instruction));
+    if (instruction.code != Code::store) return instruction.code == Code::cast;
+    const std::byte* target = program.ports[instruction.slot].data();
+    return has_rest && std::ranges::count(program.ports, target, &engine::Port::data) > 1;
+  });
 }
 
 }  // namespace
@@ -39,15 +71,17 @@ std::int64_t relative_cost(engine::Op op) {
 }
 
 void TileCode::compile(const Program& program, const Tiling& tiling) {
-  row_axis = tiling.row_axis();
+  block = largest_block(program);
+  row_axis = tiling.row_axis(block, goes_row_by_row(program, tiling, block));
   if (!choose_homes(program, tiling)) {
     row_axis.reset();
     choose_homes(program, tiling);
   }
   interleave_terms(program);
   protect_overwritten_inputs(program);
-  assign_scratch(program, tiling.extents().product());
+  assign_scratch(program, tiling.extents().product(), row_axis ? tiling.extents()[*row_axis] : 1);
   list_work(program);
+  any_order = allows_any_order(program);
 }
 
 /// Returns false if `row_axis` is set, but rows as runs would save no gathering or cannot work.
@@ -63,8 +97,11 @@ bool TileCode::choose_homes(const Program& program, const Tiling& tiling) {
       slot.home = Home::uniform;
     } else if (row_axis &&
                (tiling.strides(port).back() == slot.size || tiling.strides(port).back() == 0)) {
-      slot.home = tiling.strides(port).back() == 0 ? Home::uniform : Home::memory;
-      rows_help = true;
+      slot.by_row = tiling.strides(port).back() == 0;
+      slot.home = slot.by_row ? Home::uniform : Home::memory;
+      // What is the same in every box is gathered only once, and repeating a value is quick.
+      const bool is_short = tiling.extents().back() * slot.size < long_repetition_bytes;
+      rows_help |= !tiling.repeats(port) && !(slot.by_row && is_short);
     }
   };
   const auto count = static_cast<Value>(slots.size());
@@ -81,12 +118,14 @@ bool TileCode::choose_homes(const Program& program, const Tiling& tiling) {
       // Only op kernels understand split complex values.
       slots[arg].interleaved |= instruction.code != Code::apply;
       uniform &= slots[arg].home == Home::uniform;
+      slot.by_row |= slots[arg].by_row;
     }
     if (instruction.code == Code::load) {
       attach(slot, instruction.slot);
-      slot.interleaved = slot.home != Home::uniform;
+      slot.interleaved = slot.home != Home::uniform || slot.by_row;
     } else if (!writes) {
       slot.home = uniform ? Home::uniform : Home::tile;
+      slot.by_row &= uniform;
       slot.interleaved = instruction.code == Code::cast;
     } else if (Slot& source = slots[instruction.args[0]]; source.home == Home::tile) {
       source.home = Home::buffer;
@@ -97,6 +136,23 @@ bool TileCode::choose_homes(const Program& program, const Tiling& tiling) {
     }
   }
   return rows_help || !row_axis;
+}
+
+bool TileCode::allows_any_order(const Program& program) const {
+  std::optional<DType> complex;
+  for (Value value = 0; value < std::ssize(slots); ++value) {
+    const Instruction& instruction = program.instructions[value];
+    const Home home = slots[value].home;
+    if (home == Home::none || home == Home::uniform) continue;
+    if (instruction.code == Code::cast) return false;
+    if (!is_complex(instruction.dtype)) {
+      if (home != Home::tile) return false;
+    } else if (std::exchange(complex, instruction.dtype).value_or(instruction.dtype) !=
+               instruction.dtype) {
+      return false;
+    }
+  }
+  return true;
 }
 
 /// A sum treats both parts alike, so it needs no shuffle if its terms are laid out as its result
@@ -117,7 +173,7 @@ void TileCode::interleave_terms(const Program& program) {
 
 void TileCode::list_work(const Program& program) {
   for (auto* list : {&in_memory, &gathered, &uniform_loads, &scatters}) list->clear();
-  run_calls.clear();
+  uniform_calls.clear();
   tile_calls.clear();
   cost = 1;
   for (Value value = 0; value < std::ssize(slots); ++value) {
@@ -156,7 +212,7 @@ void TileCode::protect_overwritten_inputs(const Program& program) {
   }
 }
 
-void TileCode::assign_scratch(const Program& program, std::int64_t box_size) {
+void TileCode::assign_scratch(const Program& program, std::int64_t box_size, std::int64_t rows) {
   // At first a temporary's `scratch` is the number of its tile, as their size is not yet known.
   std::int64_t tiles = 0;
   std::int64_t widest = 1;
@@ -197,6 +253,7 @@ void TileCode::assign_scratch(const Program& program, std::int64_t box_size) {
       slot.scratch = scratch_bytes;
       // A buffer's last block may start anywhere, as its rows do.
       scratch_bytes += slot.size * (max_block + (slot.home == Home::buffer ? padded_box : 0));
+      if (slot.by_row) scratch_bytes += slot.size * round_up((rows - 1) * block, max_block);
     }
   }
   cast_scratch = scratch_bytes;
@@ -223,11 +280,12 @@ void TileCode::add_call(const Program& program, Value value) {
   if (instruction.code == Code::apply) {
     call.kernel =
         kernel_for(instruction.op, from, program.instructions[args_of(instruction).back()].dtype);
+    call.takes_rows = is_inexact(operand_type(program, instruction));
   } else {
     call.cast =
         find_cast_route(real_type(from), real_type(instruction.dtype), instruction.saturate);
   }
-  (uniform ? run_calls : tile_calls).push_back(call);
+  (uniform ? uniform_calls : tile_calls).push_back(call);
 }
 
 }  // namespace argand::cpu

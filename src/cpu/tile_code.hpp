@@ -14,7 +14,7 @@ namespace argand::cpu {
 /// Where a value lives while a box is worked on.
 enum class Home : std::uint8_t {
   none,     ///< A store or a reduction, which makes no value.
-  uniform,  ///< It is the same all along a run: one block in scratch.
+  uniform,  ///< It is the same all along a run: one block in scratch for each.
   memory,   ///< In a tensor, where each run is contiguous.
   buffer,   ///< The whole box in scratch, having been gathered or to be scattered or reduced.
   tile,     ///< One tile at a time, in scratch that later values reuse.
@@ -23,7 +23,8 @@ enum class Home : std::uint8_t {
 struct Slot {
   Home home = Home::none;
   bool interleaved = false;
-  int port = -1;  ///< The port that it is loaded from or is computed straight into.
+  bool by_row = false;  ///< Whether it is uniform, but differs from one row of a box to the next.
+  int port = -1;        ///< The port that it is loaded from or is computed straight into.
   engine::Value last_use = 0;
   std::int64_t size = 0;  ///< Of one element.
   /// Where its scratch starts. A value in memory has one block there, for a box's last elements.
@@ -39,17 +40,18 @@ struct Call {
   int parts;  ///< Scalars per element, for a cast.
   std::uint8_t uniform;
   std::uint8_t interleaved;
+  bool takes_rows = false;  ///< Whether the kernel heeds `TileCall::rows`.
 };
 
 /// A program made ready for a tiling: each value has a home and each instruction a kernel. A box is
-/// computed in runs, either all of it or one row at a time, and a run in tiles small enough for all
-/// temporaries to stay in L1.
+/// one run, or each of its rows is. It is computed in tiles, which are a part of a run or a few
+/// runs, small enough for all temporaries to stay in L1.
 struct TileCode {
   void compile(const engine::Program& program, const Tiling& tiling);
 
   std::vector<Slot> slots;
-  std::optional<int> row_axis;  ///< Set if each row is a run.
-  std::vector<Call> run_calls;  ///< Of uniform values, made once per run.
+  std::optional<int> row_axis;      ///< Set if each row is a run.
+  std::vector<Call> uniform_calls;  ///< Those that make uniform values.
   std::vector<Call> tile_calls;
   std::vector<engine::Value> in_memory;
   std::vector<engine::Value> gathered;
@@ -57,6 +59,9 @@ struct TileCode {
   std::vector<engine::Value> scatters;  ///< The stores whose value is not computed in place.
   /// Whether computing an element twice would read its own result.
   bool in_place = false;
+  /// Whether no array but the interleaved ones needs its elements in order. See `TileCall`.
+  bool any_order = false;
+  std::int64_t block = 0;         ///< The largest of its kernels' blocks: a power of two.
   std::int64_t tile = 0;          ///< In elements.
   std::int64_t cast_scratch = 0;  ///< Where the two kernels of a cast meet.
   std::int64_t scratch_bytes = 0;
@@ -65,10 +70,11 @@ struct TileCode {
 
  private:
   bool choose_homes(const engine::Program& program, const Tiling& tiling);
+  bool allows_any_order(const engine::Program& program) const;
   void interleave_terms(const engine::Program& program);
   void list_work(const engine::Program& program);
   void protect_overwritten_inputs(const engine::Program& program);
-  void assign_scratch(const engine::Program& program, std::int64_t box_size);
+  void assign_scratch(const engine::Program& program, std::int64_t box_size, std::int64_t rows);
   void add_call(const engine::Program& program, engine::Value value);
 
   std::vector<std::int64_t> free_tiles_;

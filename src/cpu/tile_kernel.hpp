@@ -15,7 +15,7 @@ namespace argand::cpu {
 inline constexpr std::int64_t max_block = 64;
 
 /// One instruction over one tile. Each pointer is aligned to its scalar type only, and has room for
-/// `count` rounded up to `max_block` elements; values past `count` are arbitrary. `out` may equal
+/// `count` rounded up to the kernel's block; values past `count` are arbitrary. `out` may equal
 /// an operand of the same dtype, and otherwise overlaps none. A bool is a byte: any non-zero one is
 /// true, and kernels write 0 or 1.
 struct TileCall {
@@ -28,9 +28,19 @@ struct TileCall {
   /// Otherwise it is split: a SIMD vector of real parts, the same elements' imaginary parts, and so
   /// on. The bit `result_bit` says the same of `out`.
   std::uint8_t interleaved;
+  /// Whether the elements of real and split arrays may change places within a vector. Then they do
+  /// so in the same way in every call on complex values of one dtype.
+  bool any_order = false;
+  /// Real and complex kernels go through this many rows of `count` elements. The steps, in bytes,
+  /// are those of `in` and then of `out`.
+  std::int64_t rows = 1;
+  const std::int64_t* row_steps = nullptr;
 };
 
 inline constexpr std::uint8_t result_bit = 1U << engine::max_arity;
+
+/// The block of the kernels on a real or complex compute type.
+ARGAND_PER_TARGET(std::int64_t lane_block(DType dtype))
 
 using TileKernel = void (*)(const TileCall&);
 

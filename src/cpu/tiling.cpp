@@ -14,10 +14,12 @@ namespace {
 constexpr std::int64_t box_bytes = 16 << 10;
 /// Blocks, which transposed ports need, are larger: most of all for a port beyond the cache.
 constexpr std::int64_t block_bytes = 32 << 10;
-constexpr std::int64_t distant_block_bytes = 128 << 10;
+constexpr std::int64_t distant_block_bytes = 256 << 10;
 constexpr std::int64_t distant_port_bytes = 4 << 20;
 /// Shorter rows are quicker to gather than to compute where they lie.
-constexpr std::int64_t long_row_bytes = 1 << 10;
+constexpr std::int64_t long_row_bytes = 192;
+/// Shorter rows do not repay kernel calls of their own.
+constexpr std::int64_t row_call_bytes = 1 << 10;
 /// How much of each row a block takes from a transposed port.
 constexpr std::int64_t block_side_bytes = 256;
 
@@ -182,14 +184,19 @@ void Tiling::prefetch(int port, const std::byte* first, Shape extents) const {
   }
 }
 
-std::optional<int> Tiling::row_axis() const {
-  if (extents_.size() < 2 || extents_.back() < max_block ||
-      extents_.back() * widest_ < long_row_bytes) {
+std::optional<int> Tiling::row_axis(std::int64_t block, bool one_row_per_call) const {
+  if (extents_.size() < 2 || extents_.back() < block ||
+      extents_.back() * widest_ < (one_row_per_call ? row_call_bytes : long_row_bytes)) {
     return std::nullopt;
   }
   const auto* rows = std::max_element(extents_.begin(), extents_.end() - 1);
   if (*rows == 1 || *rows * extents_.back() != extents_.product()) return std::nullopt;
   return static_cast<int>(rows - extents_.begin());
+}
+
+bool Tiling::repeats(int port) const {
+  return box_count_ >= 8 &&
+         std::ranges::all_of(walk_, [&](std::int64_t axis) { return strides_[port][axis] == 0; });
 }
 
 Strides box_strides(const Shape& extents, std::int64_t size) {

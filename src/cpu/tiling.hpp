@@ -52,8 +52,11 @@ class Tiling {
   }
   /// Whether each box of a port is an array of elements `step` bytes apart.
   bool has_step(int port, std::int64_t step) const;
-  /// The axis that numbers a box's rows, if it is several rows that are each worth a kernel call.
-  std::optional<int> row_axis() const;
+  /// The axis that numbers a box's rows, if it is several rows that are worth computing where they
+  /// lie, by kernels with this `block`.
+  std::optional<int> row_axis(std::int64_t block, bool one_row_per_call) const;
+  /// Whether a port has the same elements in each of many boxes.
+  bool repeats(int port) const;
 
   int port_count() const { return static_cast<int>(strides_.size()); }
   /// Whether boxes come from memory in rows too short for the hardware to see coming.

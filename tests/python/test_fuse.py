@@ -99,6 +99,30 @@ def test_rows_written_in_place_leave_the_other_values_alone():
 
 
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_chains_on_rows_of_any_length_match_those_on_contiguous_copies(dtype):
+    """Unusual values are repaired one at a time, wherever the kernels have moved them."""
+    rng = np.random.default_rng(0)
+
+    def chain(a, row, column):
+        z = (a - row) * column
+        return ag.where(abs(z) > 1, z / ag.abs2(a), ag.exp(z) * ag.conj(row))
+
+    def update(a, row, column):
+        a *= column
+        return ag.sum(a * row, axis=1)
+
+    for length in [*range(7, 70, 3), 127, 128, 129, 250, 700]:
+        wide = random_array(rng, (3 + 20_000 // length, length + 3), dtype)
+        wide[rng.random(wide.shape) < 0.02] = np.inf
+        views = [wide[:, 2:-1], wide[0, :length], wide[:, :1]]
+        for function in (chain, update):
+            dense = [ag.asarray(x.copy()) for x in np.broadcast_arrays(*views)]
+            strided = [ag.asarray(wide.copy())[:, 2:-1], *(ag.asarray(x.copy()) for x in views[1:])]
+            assert_same_bits(ag.fuse(function)(*strided), function(*dense))
+            assert_same_bits(strided[0], dense[0])
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 @pytest.mark.parametrize(
     ("shape", "axes"),
     [((7, 130, 90), (1, 2)), ((301, 500), (1,)), ((50, 4096), (1,)), ((5, 1, 3, 70, 64), (1, 3))],

@@ -1,9 +1,12 @@
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include <type_traits>
 #include <utility>
 
 #include "cpu/box_copy.hpp"
 #include "cpu/kernels/vector.hpp"
-#include "cpu/tile_kernel.hpp"
 
 namespace argand::cpu::ARGAND_TARGET {
 namespace {
@@ -45,6 +48,35 @@ struct Copier {
     store_unaligned(to + (count - width) * size, wide);
   }
 
+  /// Elements 0, 2, 4 and so on of two vectors.
+  static Wide every_other(const std::byte* from) {
+    if constexpr (register_bytes == 32 && Size < 16) {
+      // A shuffle that crosses the halves of a vector is slow, and loads can do that part.
+      const Wide a = load_pieces<2>(from, 32);
+      const Wide b = load_pieces<2>(from + 16, 32);
+      constexpr int half = width / 2;
+      return [&]<int... I>(std::integer_sequence<int, I...>) {
+        return __builtin_shufflevector(
+            a, b, (I / half * half + 2 * I % half + 2 * (I % half) / half * width)...);
+      }(std::make_integer_sequence<int, width>{});
+    } else {
+      return pick<0, 2>(load_unaligned<Wide>(from), load_unaligned<Wide>(from + register_bytes));
+    }
+  }
+
+  /// A vector of one or two pieces of 16 bytes, which lie `step` apart.
+  template <int Pieces>
+  [[gnu::always_inline]] static auto load_pieces(const std::byte* from,
+                                                 [[maybe_unused]] std::int64_t step) {
+#ifdef __AVX2__
+    if constexpr (Pieces == 2) {
+      return Vector<Word, 32>(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(from + step),
+                                                  reinterpret_cast<const __m128i*>(from)));
+    } else
+#endif
+      return load_unaligned<Vector<Word, 16>>(from);
+  }
+
   /// Fills a contiguous row from every `Step`th element. The last vector overlaps the one before.
   template <int Step>
   static void gather_row(std::byte* to, const std::byte* from, std::int64_t count) {
@@ -56,9 +88,7 @@ struct Copier {
         const auto wide = load_unaligned<Wide>(source - (width - 1) * size);
         store_unaligned(to + i * size, pick<width - 1, -1>(wide, wide));
       } else {
-        const auto low = load_unaligned<Wide>(source);
-        store_unaligned(to + i * size,
-                        pick<0, 2>(low, load_unaligned<Wide>(source + register_bytes)));
+        store_unaligned(to + i * size, every_other(source));
       }
     };
     // With a step of 2 a vector reads one element too many, so the last element goes alone.
@@ -69,19 +99,28 @@ struct Copier {
       strided(to + vectorised * size, from + vectorised * 2 * size, {1, 0, 0});
   }
 
-  /// For a source that is contiguous down the columns: square blocks through 16-byte registers.
+  /// For a source that is contiguous down the columns: square blocks through 16-byte registers, or
+  /// `Pieces` of them side by side through wider ones.
+  template <int Pieces = register_bytes == 16 ? 1 : 2>
   static void transpose(std::byte* to, const std::byte* from, CopyAxis rows, CopyAxis columns) {
-    using Row = Vector<Word, 16>;
     constexpr int side = 16 / Size;
+    constexpr int across = Pieces * side;
+    if constexpr (Pieces > 1) {
+      if (columns.length < across) return transpose<1>(to, from, rows, columns);
+    }
+    using Row = Vector<Word, 16 * Pieces>;
     const auto zip = []<int... I>(Row a, Row b, Row* out, std::integer_sequence<int, I...>) {
-      out[0] = __builtin_shufflevector(a, b, (I / 2 + I % 2 * side)...);
-      out[1] = __builtin_shufflevector(a, b, (I / 2 + I % 2 * side + side / 2)...);
+      out[0] = __builtin_shufflevector(a, b, (I / side * side + I % side / 2 + I % 2 * across)...);
+      out[1] = __builtin_shufflevector(
+          a, b, (I / side * side + I % side / 2 + I % 2 * across + side / 2)...);
     };
-    const auto copy_block = [&](std::int64_t row, std::int64_t column) {
+    const auto copy_block = [&](std::int64_t row,
+                                std::int64_t column) __attribute__((always_inline)) {
       Row block[2][side];
 #pragma GCC unroll 16
       for (int i = 0; i < side; ++i) {
-        block[0][i] = load_unaligned<Row>(from + row * size + (column + i) * columns.from);
+        block[0][i] = load_pieces<Pieces>(from + row * size + (column + i) * columns.from,
+                                          side * columns.from);
       }
       int current = 0;
 #pragma GCC unroll 4
@@ -89,7 +128,7 @@ struct Copier {
 #pragma GCC unroll 8
         for (int i = 0; i < side / 2; ++i) {
           zip(block[current][i], block[current][i + side / 2], &block[current ^ 1][2 * i],
-              std::make_integer_sequence<int, side>{});
+              std::make_integer_sequence<int, across>{});
         }
       }
 #pragma GCC unroll 16
@@ -98,12 +137,19 @@ struct Copier {
       }
     };
     // The last block of a row or column overlaps the one before.
-    const auto within = [](std::int64_t start, std::int64_t length) {
-      return start + side <= length ? start : length - side;
+    const auto within = [](std::int64_t start, std::int64_t block, std::int64_t length) {
+      return start + block <= length ? start : length - block;
     };
-    for (std::int64_t column = 0; column < columns.length; column += side) {
+    // Each row gets a cache line's worth at a time, since rows may all compete for one cache set.
+    constexpr int blocks_per_line = 4 / Pieces;
+    for (std::int64_t first = 0; first < columns.length; first += blocks_per_line * across) {
       for (std::int64_t row = 0; row < rows.length; row += side) {
-        copy_block(within(row, rows.length), within(column, columns.length));
+#pragma GCC unroll 2
+        for (int i = 0; i < blocks_per_line; ++i) {
+          if (first + i * across >= columns.length) break;
+          copy_block(within(row, side, rows.length),
+                     within(first + i * across, across, columns.length));
+        }
       }
     }
   }
@@ -183,11 +229,11 @@ void fill_elements(std::byte* to, const std::byte* element, std::int64_t count, 
   with_copier(size, [&](auto copier) { copier.fill(to, element, count); });
 }
 
-void fill_split(std::byte* to, const std::byte* element, std::int64_t size) {
+void fill_split(std::byte* to, const std::byte* element, std::int64_t count, std::int64_t size) {
   const auto fill = [&]<class Word>(Word /*part*/) {
     const Vector<Word> re = Vector<Word>{} + load_unaligned<Word>(element);
     const Vector<Word> im = Vector<Word>{} + load_unaligned<Word>(element + sizeof(Word));
-    for (std::size_t at = 0; at < 2 * max_block * sizeof(Word); at += 2 * sizeof re) {
+    for (std::size_t at = 0; at < 2 * count * sizeof(Word); at += 2 * sizeof re) {
       store_unaligned(to + at, re);
       store_unaligned(to + at + sizeof re, im);
     }

@@ -82,7 +82,8 @@ ARGAND_INLINE void run_lanes(const TileCall& call, unsigned interleaved, Layout 
   const std::byte* in[]{call.in[I]...};
   std::byte* out = call.out;
 
-  for (std::int64_t left = call.count; left > 0; left -= size) {
+  std::int64_t left = call.count;
+  for (std::int64_t row = 0;;) {
     Outcome outcome = Formula<op>::fast(Memory<Operand>::load(in[I], in_layout[I])...);
     if constexpr (std::is_same_v<Outcome, Result>) {
       Memory<Result>::store(out, outcome, out_layout);
@@ -99,20 +100,25 @@ ARGAND_INLINE void run_lanes(const TileCall& call, unsigned interleaved, Layout 
     }
     ((in[I] += step[I]), ...);
     out += Memory<Result>::bytes;
+    if ((left -= size) > 0) [[likely]]
+      continue;
+    if (++row == call.rows) return;
+    ((in[I] = call.in[I] + row * call.row_steps[I]), ...);
+    out = call.out + row * call.row_steps[engine::max_arity];
+    left = call.count;
   }
 }
 
 /// Picks among loops that each have one setting of the bits `open` of `interleaved` built in.
-template <unsigned open, unsigned settled, engine::Op op, class R, class... Operand>
+template <unsigned open, unsigned settled, Layout shared, engine::Op op, class R, class... Operand>
 ARGAND_INLINE void run_with_fixed_layouts(const TileCall& call, unsigned interleaved) {
   constexpr unsigned bit = open & (0U - open);
   if constexpr (open == 0) {
-    run_lanes<op, R, Operand...>(call, settled, Layout::interleaved,
-                                 std::index_sequence_for<Operand...>{});
+    run_lanes<op, R, Operand...>(call, settled, shared, std::index_sequence_for<Operand...>{});
   } else if ((interleaved & bit) != 0) {
-    run_with_fixed_layouts<open - bit, settled | bit, op, R, Operand...>(call, interleaved);
+    run_with_fixed_layouts<open - bit, settled | bit, shared, op, R, Operand...>(call, interleaved);
   } else {
-    run_with_fixed_layouts<open - bit, settled, op, R, Operand...>(call, interleaved);
+    run_with_fixed_layouts<open - bit, settled, shared, op, R, Operand...>(call, interleaved);
   }
 }
 
@@ -132,14 +138,18 @@ template <engine::Op op, class R, class... Operand>
   constexpr unsigned complex = complex_arrays<Result, Operand...>();
   constexpr bool partwise = is_partwise(op);
   unsigned interleaved = call.interleaved & complex;
+  const bool any_order =
+      gains_from_any_order && (call.any_order || ((interleaved | call.uniform) & arrays) == arrays);
   if (partwise && interleaved == arrays) interleaved = 0;
-  const bool any_order = gains_from_any_order && ((interleaved | call.uniform) & arrays) == arrays;
-  if constexpr (is_brief(op)) {
-    if (!any_order) return run_with_fixed_layouts<complex, 0, op, R, Operand...>(call, interleaved);
+  if constexpr (!is_brief(op)) {
+    run_lanes<op, R, Operand...>(call, interleaved,
+                                 any_order ? Layout::unordered : Layout::interleaved,
+                                 std::index_sequence_for<Operand...>{});
+  } else if (complex != 0 && any_order) {
+    run_with_fixed_layouts<complex, 0, Layout::unordered, op, R, Operand...>(call, interleaved);
+  } else {
+    run_with_fixed_layouts<complex, 0, Layout::interleaved, op, R, Operand...>(call, interleaved);
   }
-  run_lanes<op, R, Operand...>(call, interleaved,
-                               any_order ? Layout::unordered : Layout::interleaved,
-                               std::index_sequence_for<Operand...>{});
 }
 
 /// The kernels of `D`, on `Value`s that are the lane `R` or complex numbers of it.

@@ -18,20 +18,30 @@ using VectorPair = math::Complex<xsimd::batch<T>>;
 /// which element goes where in a vector, so long as its loads and stores agree.
 enum class Layout : std::uint8_t { split, interleaved, unordered };
 
+/// Loads a vector that is used more than once. GCC would load it again for each use.
+template <class T>
+ARGAND_INLINE xsimd::batch<T> load_once(const T* from) {
+  auto x = xsimd::batch<T>::load_unaligned(from);
+#ifdef __AVX2__
+  asm("" : "+v"(x.data));
+#endif
+  return x;
+}
+
 #if defined(__AVX2__) && !defined(__AVX512F__)
 
 // A shuffle that crosses the halves of a vector is slow, so these avoid it where they can.
 inline constexpr bool gains_from_any_order = true;
 
 ARGAND_INLINE VectorPair<float> load_interleaved(const float* from, bool ordered) {
-  const __m256 a = ordered ? _mm256_loadu2_m128(from + 8, from) : _mm256_loadu_ps(from);
-  const __m256 b = ordered ? _mm256_loadu2_m128(from + 12, from + 4) : _mm256_loadu_ps(from + 8);
+  const __m256 a = ordered ? _mm256_loadu2_m128(from + 8, from) : load_once(from).data;
+  const __m256 b = ordered ? _mm256_loadu2_m128(from + 12, from + 4) : load_once(from + 8).data;
   return {_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd)};
 }
 
 ARGAND_INLINE VectorPair<double> load_interleaved(const double* from, bool ordered) {
-  const __m256d a = ordered ? _mm256_loadu2_m128d(from + 4, from) : _mm256_loadu_pd(from);
-  const __m256d b = ordered ? _mm256_loadu2_m128d(from + 6, from + 2) : _mm256_loadu_pd(from + 4);
+  const __m256d a = ordered ? _mm256_loadu2_m128d(from + 4, from) : load_once(from).data;
+  const __m256d b = ordered ? _mm256_loadu2_m128d(from + 6, from + 2) : load_once(from + 4).data;
   return {_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)};
 }
 
@@ -70,7 +80,7 @@ ARGAND_INLINE xsimd::batch<T> zip(VectorPair<T> z, std::index_sequence<K...> /*p
 template <class T>
 ARGAND_INLINE VectorPair<T> load_interleaved(const T* from, bool /*ordered*/) {
   using Vector = xsimd::batch<T>;
-  return unzip(Vector::load_unaligned(from), Vector::load_unaligned(from + Vector::size),
+  return unzip(load_once(from), load_once(from + Vector::size),
                std::make_index_sequence<Vector::size>{});
 }
 
@@ -124,8 +134,7 @@ struct Memory<math::Complex<Lane<T, I...>>> {
       return join({load_interleaved(parts + 2 * I * n, false)...});
     }
     if (layout != Layout::split) return join({load_interleaved(parts + 2 * I * n, true)...});
-    return {Part(Vector::load_unaligned(parts + 2 * I * n)...),
-            Part(Vector::load_unaligned(parts + (2 * I + 1) * n)...)};
+    return {Part(load_once(parts + 2 * I * n)...), Part(load_once(parts + (2 * I + 1) * n)...)};
   }
   ARGAND_INLINE static void store(std::byte* to, Value z, Layout layout) {
     T* parts = reinterpret_cast<T*>(to);
@@ -180,16 +189,60 @@ struct Memory<LaneMask<T, I...>> {
   static constexpr std::size_t bytes = sizeof...(I) * Vector::size;
 
   ARGAND_INLINE static Value load(const std::byte* from, Layout /*layout*/) {
+#ifdef __AVX2__
+    return Value(load_vector(from + I * Vector::size)...);
+#else
     // xsimd needs each byte to be 0 or 1.
     bool flags[bytes];
     for (std::size_t i = 0; i < bytes; ++i) flags[i] = from[i] != std::byte{0};
     return Value(Vector::load_unaligned(flags + I * Vector::size)...);
+#endif
   }
   ARGAND_INLINE static void store(std::byte* to, Value mask, Layout /*layout*/) {
+#if defined(__AVX512F__)
+    const __m512i bools = _mm512_maskz_set1_epi8(to_bitset(mask), 1);
+    std::memcpy(to, &bools, bytes);
+#else
+#ifdef __AVX2__
+    if constexpr (sizeof...(I) == 4) return store_packed(to, __m256i(mask.part[I].data)...);
+#endif
     (store_vector(to + I * Vector::size, mask.part[I].mask()), ...);
+#endif
   }
 
  private:
+#ifdef __AVX2__
+  ARGAND_INLINE static Vector load_vector(const std::byte* from) {
+    __m128i bools{};
+    if constexpr (Vector::size == 16)
+      bools = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+    if constexpr (Vector::size == 8) bools = _mm_loadu_si64(from);
+    if constexpr (Vector::size == 4) bools = _mm_loadu_si32(from);
+    using Register = typename Vector::register_type;
+#ifdef __AVX512F__
+    return static_cast<Register>(_mm_test_epi8_mask(bools, bools));
+#else
+    return Register(sizeof(T) == 4 ? _mm256_cmpgt_epi32(_mm256_cvtepu8_epi32(bools), __m256i{})
+                                   : _mm256_cmpgt_epi64(_mm256_cvtepu8_epi64(bools), __m256i{}));
+#endif
+  }
+
+  ARGAND_INLINE static void store_packed(std::byte* to, __m256i a, __m256i b, __m256i c,
+                                         __m256i d) {
+    const __m256i packed = _mm256_permutevar8x32_epi32(
+        _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d)),
+        _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    if constexpr (sizeof(T) == 4) {
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm256_abs_epi8(packed));
+    } else {
+      // Each element is two bytes so far.
+      const __m128i halved =
+          _mm_packs_epi16(_mm256_castsi256_si128(packed), _mm256_extracti128_si256(packed, 1));
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm_abs_epi8(halved));
+    }
+  }
+#endif
+
   ARGAND_INLINE static void store_vector(std::byte* to, std::uint64_t bits) {
     constexpr std::size_t run = Vector::size < 8 ? Vector::size : 8;
     for (std::size_t i = 0; i < Vector::size; i += run) {
