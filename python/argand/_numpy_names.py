@@ -35,7 +35,6 @@ __all__ = [
     "flatnonzero",
     "fliplr",
     "flipud",
-    "frombuffer",
     "fromiter",
     "identity",
     "inner",
@@ -107,15 +106,6 @@ def asfortranarray(x: object, dtype: DType | None = None) -> Tensor:
     return ag.asarray(x, dtype, "F")
 
 
-def frombuffer(buffer: Any, dtype: DType = ag.float64, count: int = -1, offset: int = 0) -> Tensor:
-    """A vector that shares a buffer's bytes from `offset` on: all of them, or `count` elements."""
-    data = memoryview(buffer).cast("B")
-    end = len(data) if count < 0 else offset + count * ag.empty(0, dtype).itemsize
-    if not 0 <= offset <= end <= len(data):
-        raise ValueError(f"frombuffer: it has {len(data)} bytes, not those from {offset} to {end}")
-    return ag.asarray(data[offset:end]).view(dtype)
-
-
 def fromiter(iterable: Iterable[Any], dtype: DType, count: int = -1) -> Tensor:
     """A vector of an iterable's items: all of them, or the first `count`."""
     items = list(itertools.islice(iterable, None if count < 0 else count))
@@ -155,7 +145,7 @@ def array_equal(a: object, b: object, equal_nan: bool = False) -> bool:
     if x.shape != y.shape:
         return False
     differs = x != y
-    return not ag.count_nonzero(differs & ~(ag.isnan(x) & ag.isnan(y)) if equal_nan else differs)
+    return not ag.any(differs & ~(ag.isnan(x) & ag.isnan(y)) if equal_nan else differs)
 
 
 def append(x: object, values: object, axis: int | None = None) -> Tensor:

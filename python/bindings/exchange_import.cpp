@@ -174,6 +174,19 @@ TensorObject array_from(nb::handle object, std::optional<DType> dtype, std::opti
   return same_or_new(object, ndmin > 0 ? atleast_nd(result, ndmin) : std::move(result));
 }
 
+Tensor from_buffer(nb::handle buffer, std::optional<DType> given, std::int64_t count,
+                   std::int64_t offset) {
+  const DType dtype = given.value_or(DType::float64);
+  const Tensor bytes = view_bytes(buffer);
+  if (offset < 0 || offset > bytes.size() || count > (bytes.size() - offset) / itemsize(dtype)) {
+    fail("frombuffer", "count=", count, " and offset=", offset, " do not fit ", bytes.size(),
+         " bytes of ", dtype);
+  }
+  const std::int64_t end = count < 0 ? bytes.size() : offset + count * itemsize(dtype);
+  const Tensor part = end - offset == bytes.size() ? bytes : slice(bytes, 0, {offset, end});
+  return dtype == DType::uint8 ? part : view(part, dtype);
+}
+
 /// Lets a list, a number or another library's array stand for a tensor argument.
 struct ArrayLike {
   operator Tensor() const { return as_tensor(object); }
@@ -221,6 +234,9 @@ ARGAND_BINDINGS(module, tensor) {
       "array", array_from, "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(),
       "device"_a = nb::none(), "copy"_a.none() = true, "order"_a.none() = "K", "ndmin"_a = 0,
       "As `asarray`, but it copies by default, and adds axes in front until there are `ndmin`.");
+  module.def(
+      "frombuffer", from_buffer, "buffer"_a, "dtype"_a = nb::none(), "count"_a = -1, "offset"_a = 0,
+      "A vector that shares a buffer's bytes from `offset` on: all of them, or `count` elements.");
   module.def(
       "asarray",
       [](nb::handle object, std::optional<DType> dtype, const Order& order,

@@ -99,8 +99,11 @@ Tensor permute_dims(const Tensor& x, const Axes& axes) {
   const int ndim = x.ndim();
   if (axes.size() != ndim) fail("permute_dims", "axes ", axes, " do not match shape ", x.shape());
   std::bitset<max_rank> seen;
-  for (const std::int64_t axis : axes) seen[normalize_axis("permute_dims", axis, ndim)] = true;
-  if (std::cmp_not_equal(seen.count(), ndim)) fail("permute_dims", "an axis is repeated in ", axes);
+  for (const std::int64_t given : axes) {
+    const int axis = normalize_axis("permute_dims", given, ndim);
+    if (seen[axis]) fail("permute_dims", "axis ", axis, " is repeated in ", axes);
+    seen[axis] = true;
+  }
   return permuted(x, [&](int i) { return axes[i] < 0 ? axes[i] + ndim : axes[i]; });
 }
 

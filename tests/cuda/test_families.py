@@ -225,3 +225,12 @@ def test_square_blocks_are_dequantised():
     assert_agrees(
         lambda c, s: ag.dequantize(ag.QuantizedTensor("fp8_128x128", c, s)), codes, scales
     )
+
+
+def test_ops_that_only_the_cpu_has_kernels_for():
+    flat = np.arange(0, 60, 7)
+    assert_agrees(lambda x: ag.unpackbits(ag.packbits(x % 3)), flat)
+    assert_agrees(lambda x: ag.ravel_multi_index(ag.unravel_index(x, (5, 12)), (6, 13)), flat)
+    assert_agrees(lambda x: ag.bincount(x % 5), flat)
+    assert_agrees(lambda x: ag.fft.fftfreq(9, 0.3, device=x.device), flat)
+    assert_agrees(lambda x: ag.arange(9, -9000, -2, device=x.device), flat)

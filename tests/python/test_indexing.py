@@ -219,3 +219,10 @@ def test_the_gradient_of_an_element_read_a_million_times_is_accurate(dtype):
     gradient = ag.grad(lambda x: ag.sum(ag.real(x[positions]) * 0.1))(ag.ones(3, dtype=dtype))
     assert gradient.dtype == dtype
     np.testing.assert_allclose(gradient.tolist(), [1e5, 1e5, 0], rtol=1e-7)
+
+
+def test_columns_of_a_column_major_matrix():
+    x, columns = np.arange(100.0).reshape(5, 20).T, [4, -1, 0]
+    assert_same_bits(ag.asarray(x)[:, columns], x[:, columns])
+    gradient = ag.grad(lambda y: ag.sum(y[:, columns]))(ag.asarray(x))
+    assert gradient.tolist() == [[1, 0, 0, 0, 2]] * 20

@@ -23,7 +23,7 @@ def assert_near(actual, expected, epsilons=64):
 
 @pytest.mark.parametrize("window", WINDOWS, ids=str)
 def test_windows(window):
-    for length, periodic in itertools.product([1, 2, 7, 64], [True, False]):
+    for length, periodic in itertools.product([1, 2, 7, 64, 1026, 1027], [True, False]):
         expected = scipy.signal.get_window(window, length, periodic)
         assert_near(ag.signal.get_window(window, length, periodic), expected, 512)
     assert ag.signal.get_window(window, 0, dtype=ag.float32).shape == (0,)

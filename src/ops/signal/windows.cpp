@@ -11,6 +11,7 @@
 #include "argand/fuse.hpp"
 #include "argand/manipulation.hpp"
 #include "argand/polynomial.hpp"
+#include "argand/reduce.hpp"
 #include "argand/signal.hpp"
 #include "argand/views.hpp"
 #include "core/fail.hpp"
@@ -40,7 +41,13 @@ Tensor kaiser(const Tensor& r, double beta) {
     terms.push_back(terms.back() * (peak / (k * k)));
   std::ranges::reverse(terms);
   const double at_peak = std::accumulate(terms.begin(), terms.end(), 0.0);
-  return polyval(to_device(asarray(terms), r.device()), (1 - r) * (1 + r)) / at_peak;
+  const Tensor series = to_device(asarray(terms), r.device());
+  const Tensor t = (1 - r) * (1 + r);
+  constexpr std::int64_t few = 64;
+  if (r.size() > few) return polyval(series, t) / at_peak;
+  // Horner's rule takes two ops for each term, whose fixed costs would be most of a short window's.
+  const Tensor exponents = arange(series.size() - 1, -1, -1, DType::float64, r.device());
+  return sum(pow(expand_dims(t, {1}), exponents) * series, Axes{1}) / at_peak;
 }
 
 Tensor tukey(const Tensor& r, double fraction) {
@@ -103,8 +110,8 @@ Tensor get_window(std::string_view name, std::int64_t length, const WindowOption
   checked_nbytes(name, {length}, DType::float64);
   const std::int64_t span = options.periodic ? length : length - 1;
   const double half = static_cast<double>(span) / 2;
-  // A long window's second half is quicker to mirror than to compute.
-  const bool is_halved = length > 1024;
+  // A long window's second half is quicker to mirror than to compute, unless it is a straight line.
+  const bool is_halved = length > 1024 && name != "bartlett" && name != "triang";
   const std::int64_t computed = is_halved ? span / 2 + 1 : length;
   const Tensor first = fuse([&] {
     const Tensor r =
