@@ -10,6 +10,7 @@
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
 #include "ops/composite.hpp"
+#include "ops/lookup_gradient.hpp"
 #include "ops/write.hpp"
 
 namespace argand {
@@ -79,20 +80,6 @@ Tensor scattered(const Lookup& lookup, const Tensor& table, const Tensor& values
   return result;
 }
 
-/// The derivative of a gather. A scatter adds one term after another, so where each element gets
-/// many it does so in double precision.
-void add_back(const engine::Selection& selection, autograd::Backward& pass) {
-  constexpr std::int64_t many = 256;
-  const Tensor& g = pass.grad();
-  const DType wide = promote_types(compute_type(g.dtype()), DType::float64);
-  if (wide == g.dtype() || g.size() / many <= pass.shape(0).product()) {
-    return scatter(saved_lookup(selection, pass), pass.total(0), g, Write::add);
-  }
-  const Tensor total = zeros(pass.shape(0), wide, g.device());
-  scatter(saved_lookup(selection, pass), total, g, Write::add);
-  pass.give(0, total);
-}
-
 }  // namespace
 
 Tensor as_positions(std::string_view op, const Tensor& indices) {
@@ -120,8 +107,9 @@ Tensor gather(const Lookup& lookup, const Tensor& table) {
   engine::backend<engine::Indexer>(selection.op, table.device())
       .gather(selection, positions, source, view_of(result));
   if (autograd::records({table})) {
-    autograd::record(selection.op, {table}, {result}, lookup.positions,
-                     [selection](autograd::Backward& pass) { add_back(selection, pass); });
+    autograd::record(
+        selection.op, {table}, {result}, lookup.positions,
+        [selection](autograd::Backward& pass) { add_back(saved_lookup(selection, pass), pass); });
   }
   return result;
 }
