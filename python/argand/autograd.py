@@ -10,6 +10,7 @@ from typing import Any
 
 from argand._core import Tensor, _autograd, asarray, is_grad_enabled
 from argand._tree import Form, flatten
+from argand._watch import Watched
 
 __all__ = [
     "checkpoint",
@@ -216,6 +217,11 @@ def wirtinger(function: Function, argnums: Argnums = 0) -> Function:
     return transformed
 
 
+def _objects_among(args: tuple[Any, ...]) -> list[Any]:
+    """The arguments that the graph refers to, and does not copy or save. The rest become None."""
+    return [None if isinstance(arg, Tensor | dict | list | tuple) else arg for arg in args]
+
+
 def checkpoint(function: Function) -> Function:
     """`function`, keeping only its arguments for the backward pass, which calls it again.
 
@@ -224,9 +230,12 @@ def checkpoint(function: Function) -> Function:
 
     @functools.wraps(function)
     def transformed(*args: Any, **kwargs: Any) -> Any:
-        flat = _Flat(lambda both: function(*both[0], **both[1]), (args, kwargs), tensors_only=True)
+        watched = Watched("checkpoint", function, *_objects_among(args))
+        flat = _Flat(lambda both: watched(*both[0], **both[1]), (args, kwargs), tensors_only=True)
         inputs, flat.inputs = flat.inputs, []  # The graph keeps `flat`, and must not keep these.
         outputs = _autograd.checkpoint(flat, inputs)
+        if any(output.requires_grad for output in outputs):
+            watched.freeze()
         return flat.output_form.fill(outputs)
 
     return transformed
@@ -244,10 +253,11 @@ def custom_vjp(rule: Function) -> Callable[[Function], Function]:
         def transformed(*args: Any) -> Any:
             flat = _Flat(lambda args: function(*args), args, tensors_only=True)
             inputs, flat.inputs = flat.inputs, []
+            watched = Watched("custom_vjp", rule, *_objects_among(args))
 
             def flat_rule(g: list[Tensor], outputs: list[Tensor], saved: list[Tensor]) -> list[Any]:
                 arguments = flat.input_form.fill(saved)
-                given = rule(flat.output_form.fill(g), flat.output_form.fill(outputs), *arguments)
+                given = watched(*map(flat.output_form.fill, (g, outputs)), *arguments)
                 if len(arguments) == 1 and (
                     isinstance(arguments[0], tuple) or not isinstance(given, tuple)
                 ):
@@ -255,6 +265,8 @@ def custom_vjp(rule: Function) -> Callable[[Function], Function]:
                 return flat.input_form.leaves_of(given, "custom_vjp: what the rule returns")
 
             outputs = _autograd.custom_vjp(flat, flat_rule, inputs)
+            if any(output.requires_grad for output in outputs):
+                watched.freeze(shared_with=function)
             return flat.output_form.fill(outputs)
 
         return transformed

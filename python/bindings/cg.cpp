@@ -24,7 +24,11 @@ Tensor cg(nb::handle a, const Tensor& b, const std::optional<Tensor>& x0,
     if (PyErr_CheckSignals() != 0) nb::raise_python_error();
     if (callback) (*callback)(iteration, residual);
   };
-  return linalg::cg(as_operator(a), b, options);
+  if (PyCallable_Check(a.ptr()) == 0) return linalg::cg(as_operator(a), b, options);
+  const nb::object watched = nb::module_::import_("argand._watch").attr("Watched")("cg", a);
+  Tensor x = linalg::cg(as_operator(watched), b, options);
+  if (x.requires_grad()) watched.attr("freeze")();
+  return x;
 }
 
 }  // namespace

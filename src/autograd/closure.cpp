@@ -17,6 +17,24 @@ std::size_t hash_of(Storage& storage) {
       {reinterpret_cast<const char*>(storage.data()), static_cast<std::size_t>(storage.bytes())});
 }
 
+class UseOfTensors final : engine::AccessObserver {
+ public:
+  explicit UseOfTensors(const Tensors& tensors) : tensors_(tensors) {}
+
+  std::optional<std::size_t> used;
+
+ private:
+  void observe(Storage& storage, bool /*is_write*/) override {
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
+      const Storage& own = *view_of(tensors_[i]).storage;
+      // Each op wraps a NumPy array anew.
+      if (&own == &storage || (own.is_foreign() && own.data() == storage.data())) used = i;
+    }
+  }
+
+  const Tensors& tensors_;
+};
+
 }  // namespace
 
 class Closure::Reads final : engine::AccessObserver {
@@ -132,6 +150,12 @@ bool Closure::reads_the_same(const Tensors& arguments, FunctionRef<void()> call)
   call();
   return std::ranges::all_of(reads.hashes(),
                              [&](std::size_t hash) { return hashes_.contains(hash); });
+}
+
+std::optional<std::size_t> find_used(const Tensors& tensors, FunctionRef<void()> call) {
+  UseOfTensors use(tensors);
+  call();
+  return use.used;
 }
 
 }  // namespace argand::autograd

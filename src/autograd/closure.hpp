@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
@@ -46,5 +47,8 @@ class Closure {
   /// Of every array of another library that was read, including temporary ones.
   std::unordered_set<std::size_t> hashes_;
 };
+
+/// Makes the call, and returns the index of one of `tensors` whose memory it used.
+std::optional<std::size_t> find_used(const Tensors& tensors, FunctionRef<void()> call);
 
 }  // namespace argand::autograd
