@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -17,25 +18,46 @@ class Interrupted : public std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-/// Set by an embedding interpreter. It takes the user's request to stop, if there is one and this
-/// thread holds the host lock. It runs none of the user's code.
+/// Set by an embedding interpreter. It takes the user's request to stop, if there is one for this
+/// thread. It may wait for the host lock, and runs none of the user's code.
 extern bool (*take_interrupt_request)();
 
-/// Marks the start of work that may stop.
-class InterruptWatch {
+/// A scope in which every `parallel_for` and `check_interrupt` may throw `Interrupted`.
+class Interruptible {
  public:
-  /// Throws `Interrupted` if the user has asked. Work that ends soon is left to finish, since
-  /// stopping a fused queue loses its results.
-  void check() const;
+  /// `work` is a rough count of elements or multiply-adds.
+  explicit Interruptible(double work) {
+    if (work > 1 << 22) begin();
+  }
+  Interruptible(const Interruptible&) = delete;
+  Interruptible& operator=(const Interruptible&) = delete;
+  ~Interruptible() {
+    if (is_outermost_) end();
+  }
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  friend class Slices;
+  friend void check_interrupt();
+
+  void begin();
+  static void end();
+  void check();
+
+  bool is_outermost_ = false;
+  std::atomic<bool> stopped_ = false;
+  /// Identifies the only thread that asks the host.
+  const void* owner_ = nullptr;
+  std::chrono::steady_clock::time_point next_look_;
 };
 
-/// A scope in which this thread's work does not stop, because it writes over earlier values.
+/// For a task that is long in itself. Does nothing outside an `Interruptible` scope.
+void check_interrupt();
+
+/// A scope in which this thread's work does not stop, because it writes over earlier values or
+/// holds a lock that the host may be waiting for.
 class Uninterruptible {
  public:
-  explicit Uninterruptible(bool applies);
+  explicit Uninterruptible(bool applies = true);
   Uninterruptible(const Uninterruptible&) = delete;
   Uninterruptible& operator=(const Uninterruptible&) = delete;
   ~Uninterruptible();
@@ -44,8 +66,23 @@ class Uninterruptible {
   bool applies_;
 };
 
-/// `parallel_for` in rounds of about a tenth of a second, between which it may throw `Interrupted`.
-/// `grain` is again the items in 5 microseconds, and a fraction if one takes longer.
+/// A loop's body, which any thread runs in slices short enough to stop between.
+class Slices {
+ public:
+  Slices(RangeFunction body, std::int64_t grain);
+
+  /// Whether it was made in an `Interruptible` scope, without which it must not be called.
+  bool may_stop() const { return scope_ != nullptr; }
+  void operator()(std::int64_t begin, std::int64_t end) const;
+
+ private:
+  RangeFunction body_;
+  std::int64_t grain_;
+  Interruptible* scope_;
+};
+
+/// `parallel_for` in a scope of its own. `grain` is again the items in 5 microseconds, and a
+/// fraction if one takes longer.
 void interruptible_for(std::int64_t count, double grain, RangeFunction body);
 
 }  // namespace argand

@@ -18,6 +18,7 @@
 #include "argand/runtime.hpp"
 #include "core/fail.hpp"
 #include "core/host_lock.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
 #include "core/limits.hpp"
 #include "core/thread_policy.hpp"
@@ -263,6 +264,8 @@ void parallel_for(std::int64_t count, std::int64_t grain, RangeFunction body) {
     return;
   }
   const WithoutHostLock unlocked;
+  const Slices slices(body, grain);
+  if (slices.may_stop()) body = slices;
   const auto threads = static_cast<int>(std::min<std::int64_t>(num_threads(), count / grain));
   const auto pieces = static_cast<int>(std::min(count / grain / threads, most_pieces));
   if (threads == 1 || !pool().try_run(count, threads, pieces, body)) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "cpu/fft/transform.hpp"
 #include "cpu/sample_kernels.hpp"
 #include "engine/backend.hpp"
@@ -273,21 +274,25 @@ class CpuFrames final : public engine::FrameKernels {
  public:
   void analyze(const Framing& framing, const View& signals, const View& window,
                const View& spectra) const override {
+    const Interruptible scope(spectra.shape.product());
     (is_single(window) ? analyze_frames<float> : analyze_frames<double>)(framing, signals, window,
                                                                          spectra);
   }
   void synthesize(const Framing& framing, const View& spectra, const View& window,
                   const View& signals) const override {
+    const Interruptible scope(spectra.shape.product());
     (is_single(window) ? synthesize_frames<float> : synthesize_frames<double>)(framing, spectra,
                                                                                window, signals);
   }
   void filter(const Framing& framing, const View& signals, const View& responses,
               const View& out) const override {
+    const Interruptible scope(out.shape.product());
     (is_single(out) ? filter_frames<float> : filter_frames<double>)(framing, signals, responses,
                                                                     out);
   }
   bool weigh(const Framing& framing, const View& signals, const View& taps,
              const View& out) const override {
+    const Interruptible scope(1.0 * out.shape.product() * framing.length);
     return (is_single(out) ? weigh_frames<float> : weigh_frames<double>)(framing, signals, taps,
                                                                          out);
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "argand/runtime.hpp"
+#include "core/interrupt.hpp"
 #include "core/parallel.hpp"
 #include "cpu/sort_kernels.hpp"
 
@@ -63,6 +64,7 @@ class Quicksort {
         std::make_heap(keys.data(), keys.data() + keys.size());
         return std::sort_heap(keys.data(), keys.data() + keys.size());
       }
+      if (std::ssize(keys) >= 64 * worth_sampling) check_interrupt();
       const Key pivot = std::ssize(keys) < worth_sampling ? ninther(keys) : sampled_median(keys);
       const Keys high = split(keys, pivot);
       sort(keys, wanted, depth_left);

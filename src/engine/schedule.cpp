@@ -27,12 +27,13 @@ class Schedule {
       : steps_(steps), grouping_(steps), groups_(grouping_.groups()), values_(steps.size()) {}
 
   void run(FunctionRef<void(int)> finished) {
+    double work = 0;
     for (int s = 0; s < std::ssize(steps_); ++s) {
+      work += static_cast<double>(steps_[s].shape.product());
       if (grouping_.group_of(s) == no_group) finished(s);
     }
-    const InterruptWatch watch;
+    const Interruptible scope(work);
     while (first_ < std::ssize(groups_)) {
-      if (first_ > 0) watch.check();
       int end = pipeline_end();
       if (end > first_ + 1) {
         run_together(end);

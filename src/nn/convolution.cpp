@@ -8,6 +8,7 @@
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
 #include "engine/convolution.hpp"
@@ -35,6 +36,7 @@ struct Convolution {
     } else {
       const Tensor dense_x = dense(x, dtype), dense_w = dense(w, dtype);
       const Tensor dense_bias = bias.defined() ? dense(bias, dtype) : bias;
+      const Interruptible scope(1.0 * y.size() * w.size() / shape[1]);
       const auto call = transposed ? &engine::Convolver::transposed : &engine::Convolver::forward;
       (engine::backend<engine::Convolver>(op, x.device()).*call)(
           engine::read(dense_x), engine::read(dense_w),
@@ -67,6 +69,7 @@ struct Convolution {
         is_empty ? zeros(shape, dtype, x.device()) : allocate_tensor(op, shape, dtype, x.device());
     if (!is_empty) {
       const Tensor dense_x = dense(x, dtype), dense_y = dense(y, dtype);
+      const Interruptible scope(1.0 * y.size() * w.size() / shape[0]);
       engine::backend<engine::Convolver>(op, x.device())
           .weight_gradient(engine::read(dense_x), engine::read(dense_y), geometry, view_of(w));
     }

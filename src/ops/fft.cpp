@@ -13,6 +13,7 @@
 #include "argand/views.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/access.hpp"
@@ -70,6 +71,7 @@ Tensor compute(std::string_view op, const Tensor& x, const FftProblem& problem,
   if (disposable && complex && x.is_contiguous()) result = make_tensor(input);
   view_of(result).storage->allocate();
   if (result.size() > 0) {
+    const Interruptible scope(result.size());
     engine::backend<engine::FftKernels>(op, x.device()).transform(problem, input, view_of(result));
   }
   return result;

@@ -11,6 +11,7 @@
 #include "argand/searching.hpp"
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
@@ -45,6 +46,7 @@ Tensor run_sort(std::string_view op, const Tensor& x, std::int64_t given, bool d
       allocate_tensor(op, rows.shape(), positions ? DType::int64 : rows.dtype(), x.device());
   const engine::Ranks wanted = ranks_around(op, kth, x.shape(axis));
   const auto& sorter = engine::backend<engine::Sorter>(op, x.device());
+  const Interruptible scope(result.size());
   if (result.size() > 0 && kth.empty()) {
     const auto method = positions ? &engine::Sorter::argsort : &engine::Sorter::sort;
     (sorter.*method)(engine::read(rows), descending, view_of(result));

@@ -46,6 +46,9 @@ PRESS_CTRL_C = """
         "ag.max(spread(1 << 36, 999), axis=0)",
         "ag.fuse(lambda: ag.sum(spin(spread(1 << 40), 40)))()",
         "spread(1 << 12, 1 << 26) @ spread(1 << 26, 16)",
+        "(lambda a: a.T @ a)(spread(1 << 20, 1 << 13))",
+        "ag.nn.functional.conv2d(*(ag.ones((1, 1, n, n), ag.float32) for n in (3000, 1000)))",
+        "ag.signal.convolve(spread(1 << 23), spread(1 << 22), method='direct')",
         "ag.linalg.cg(ag.diag(ag.logspace(0, 30, 999)), ag.ones(999), rtol=0, maxiter=1 << 50)",
     ],
 )

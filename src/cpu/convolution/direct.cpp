@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/interrupt.hpp"
 #include "core/parallel.hpp"
 #include "cpu/convolution/direct_plan.hpp"
 
@@ -160,6 +161,7 @@ void direct_weights(const Correlation& task) {
       std::byte* const partial = partials.data() + i / slabs * units * unit_bytes;
       std::memset(partial + slab.begin * unit_bytes, 0, (slab.end - slab.begin) * unit_bytes);
       for (std::int64_t box = boxes.begin; box < boxes.end; ++box) {
+        check_interrupt();
         workspace.move_to(box);
         for (std::int64_t unit = slab.begin; unit < slab.end; ++unit) {
           const std::int64_t group = unit / plan.panels;

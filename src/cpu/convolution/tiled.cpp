@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/allocator.hpp"
+#include "core/interrupt.hpp"
 #include "core/parallel.hpp"
 #include "cpu/convolution/evenness.hpp"
 #include "cpu/convolution/tile_filters.hpp"
@@ -226,6 +227,7 @@ bool try_tiled_weights(const Correlation& task) {
       const Share boxes(plan.boxes.count(), i / slabs / task.groups, count);
       const Share blocks = slab_of(plan, i % slabs, slabs);
       for (std::int64_t box = boxes.begin; box < boxes.end && suits; ++box) {
+        check_interrupt();
         if (!workspace.load_input(box, i / slabs % task.groups, of_input)) suits = false;
         workspace.load_output(blocks, of_output);
         workspace.multiply(plan.kernels.correlate[box == boxes.begin ? 0 : 1],

@@ -146,7 +146,10 @@ std::optional<std::int64_t> Batch::run(std::int64_t cost, Work work) const {
 void run_tasks(std::int64_t count, FunctionRef<void(std::int64_t)> task) {
   std::atomic<std::int64_t> next = 0;
   parallel_for(std::min<std::int64_t>(count, num_threads()), 1, [&](std::int64_t, std::int64_t) {
-    for (std::int64_t i = next++; i < count; i = next++) task(i);
+    for (std::int64_t i = next++; i < count; i = next++) {
+      check_interrupt();
+      task(i);
+    }
   });
 }
 

@@ -9,6 +9,7 @@
 #include "argand/dtype.hpp"
 #include "core/allocator.hpp"
 #include "core/host_lock.hpp"
+#include "core/interrupt.hpp"
 #include "cpu/linalg/stack.hpp"
 #include "engine/factorisation.hpp"
 
@@ -34,6 +35,7 @@ class Session {
 
  private:
   WithoutHostLock unlocked_;
+  Uninterruptible uninterruptible_;
   Threads threads_;
 };
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/allocator.hpp"
+#include "core/interrupt.hpp"
 #include "core/layout.hpp"
-#include "core/parallel.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/elements.hpp"
 #include "cpu/linalg/product_kernels.hpp"
@@ -65,7 +65,7 @@ void run_dot(engine::Factor a, engine::Factor b, const View& c) {
   const DotPieces pieces(a, b);
   if (pieces.count() == 1) return pieces.write_sum(0, c.data());
   std::vector<complex128> sums(pieces.count());
-  parallel_for(pieces.count(), pieces_per_thread, [&](std::int64_t begin, std::int64_t end) {
+  interruptible_for(pieces.count(), pieces_per_thread, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {
       alignas(complex128) std::byte sum[sizeof(complex128)];
       pieces.write_sum(i, sum);

@@ -25,8 +25,8 @@ constexpr std::int64_t cached_bytes = 32 << 10;
 constexpr std::int64_t band_bytes = 256 << 10;
 /// The least work worth a thread, in cycles.
 constexpr std::int64_t thread_work = 20'000;
-/// The most that a thread does between chances to stop: about a second.
-constexpr std::int64_t longest_piece = std::int64_t{1} << 32;
+/// The most that a thread does between chances to stop: about half a second.
+constexpr std::int64_t longest_piece = std::int64_t{1} << 31;
 
 Products transposed(const Products& p) {
   return {p.b.transposed(), p.a.transposed(), p.c.transposed(), p.count,
@@ -207,6 +207,13 @@ class Multiplication {
     }
   }
 
+  /// Nothing stops inside a session, so each piece of long work has its own.
+  std::optional<blas::Session> session(bool for_piece) const {
+    const bool is_long = 1.0 * cost() * batch_.size() > 1.0 * longest_piece * num_threads();
+    if (is_long != for_piece) return std::nullopt;
+    return std::optional<blas::Session>(std::in_place);
+  }
+
   void by_blas() const {
     const Stack& c = batch_.first()[0];
     // Each piece packs its own rows and columns, so the squarest pieces pack the least.
@@ -221,28 +228,27 @@ class Multiplication {
     const auto side = [](std::int64_t length, std::int64_t cuts) {
       return std::min<std::int64_t>(round_up(ceil_div(length, cuts), 4), 1 << 30);
     };
-    // Nothing stops inside a session, so each piece of long work has its own.
-    const bool is_long = 1.0 * cost() * batch_.size() > 1.0 * longest_piece * num_threads();
-    std::optional<blas::Session> whole;
-    if (!is_long) whole.emplace();
+    const auto for_all = session(false);
     by_blocks(false, side(c.rows, down), side(c.columns, count / down), [&](const Products& p) {
-      std::optional<blas::Session> piece;
-      if (is_long) piece.emplace();
+      const auto for_piece = session(true);
       call_blas(p);
     });
   }
 
   /// Computes the blocks on and above the diagonal, the costlier ones first, and mirrors them.
   void hermitian_by_blas() const {
-    const blas::Session session;
+    const Interruptible scope(1.0 * cost() * batch_.size());
+    const auto for_all = session(false);
     const std::int64_t n = batch_.first()[0].rows;
-    const auto cuts = static_cast<std::int64_t>(std::ceil(std::sqrt(2.0 * (pieces() - 0.5))));
+    const std::int64_t blocks = std::max(2 * pieces() - 1, ceil_div(cost(), longest_piece));
+    const auto cuts = static_cast<std::int64_t>(std::ceil(std::sqrt(blocks)));
     const std::int64_t side = round_up(ceil_div(n, cuts), 4);
     const std::int64_t count = ceil_div(n, side);
     run_tasks(batch_.size() * count * count, [&](std::int64_t task) {
       const std::int64_t row = task % count * side;
       const std::int64_t column = row + (count - 1 - task / count % count) * side;
       if (column >= n) return;
+      const auto for_piece = session(true);
       const Products whole = products(batch_.at(task / (count * count)), 1);
       if (!whole.hermitian) {
         if (row + column == 0) call_blas(whole);

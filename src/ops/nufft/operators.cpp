@@ -8,6 +8,7 @@
 #include "argand/fft.hpp"
 #include "argand/views.hpp"
 #include "core/function_ref.hpp"
+#include "core/interrupt.hpp"
 #include "core/tensor_impl.hpp"
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
@@ -63,8 +64,14 @@ GriddedTransform::GriddedTransform(std::string_view op, const Tensor& points, co
                  .prepare(design.problem, engine::read(points));
 }
 
+double GriddedTransform::work_per_image() const {
+  constexpr double cells_per_point = 64;
+  return static_cast<double>(grid_.product()) + cells_per_point * points_;
+}
+
 Tensor GriddedTransform::forward(std::string_view op, const Tensor& images) const {
   const std::int64_t count = images.shape(0);
+  const Interruptible scope(work_per_image() * count);
   const Tensor values = allocate_tensor(op, {count, points_}, working_dtype_, images.device());
   in_chunks(op, count, grid_, working_dtype_, images.device(), channels_per_vector(working_dtype_),
             [&](const Slice& chunk, const Tensor& grids) {
@@ -76,6 +83,7 @@ Tensor GriddedTransform::forward(std::string_view op, const Tensor& images) cons
 
 Tensor GriddedTransform::adjoint(std::string_view op, const Tensor& values) const {
   const std::int64_t count = values.shape(0);
+  const Interruptible scope(work_per_image() * count);
   Tensor images = allocate_tensor(op, batch_of(count, shape_), dtype_, values.device());
   in_chunks(op, count, grid_, working_dtype_, values.device(), channels_per_vector(working_dtype_),
             [&](const Slice& chunk, const Tensor& grids) {
@@ -102,6 +110,7 @@ ToeplitzOperator::ToeplitzOperator(std::string_view op, const Tensor& points, co
 Tensor ToeplitzOperator::apply(std::string_view op, const Tensor& images) const {
   // Enough for threads to take whole images, and few enough for the cache.
   constexpr std::int64_t images_at_once = 4;
+  const Interruptible scope(1.0 * spectrum_.size() * images.shape(0));
   Tensor result = allocate_tensor(op, images.shape(), dtype_, images.device());
   in_chunks(op, images.shape(0), spectrum_.shape(), complex_type(spectrum_.dtype()),
             images.device(), images_at_once, [&](const Slice& chunk, const Tensor& grids) {

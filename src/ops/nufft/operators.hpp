@@ -21,6 +21,8 @@ class GriddedTransform {
   Tensor adjoint(std::string_view op, const Tensor& values) const;
 
  private:
+  double work_per_image() const;
+
   Shape shape_;
   Shape grid_;
   std::int64_t points_;

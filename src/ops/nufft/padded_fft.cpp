@@ -37,7 +37,7 @@ struct PrunedTransform {
       }
     };
     // Each thread takes whole grids, and all share those that are left over.
-    const std::int64_t whole = count - count % num_threads();
+    const std::int64_t whole = evenly_shared(count);
     parallel_for(whole, 1, run);
     run(whole, count);
   }
