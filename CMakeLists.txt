@@ -52,6 +52,7 @@ if(ARGAND_SANITIZER)
   include(cmake/sanitize.cmake)
 endif()
 
+add_subdirectory(benchmarks/cpp EXCLUDE_FROM_ALL)
 if(ARGAND_PYTHON)
   add_subdirectory(python)
 endif()

@@ -10,21 +10,22 @@ PIP := $(BIN)/pip install --quiet
 CONDA_TORCH := micromamba create --yes --quiet --channel conda-forge pip 'pytorch=*=cpu_mkl*'
 PRINT_REQUIRES := import sys, tomllib; \
   print(*tomllib.load(sys.stdin.buffer)["build-system"]["requires"], sep="\n")
-CPP_FILES = $(shell find include src python tests examples -name '*.[ch]pp')
+CPP_FILES = $(shell find include src python tests examples benchmarks -name '*.[ch]pp')
 
 # Each core takes whole files of tests.
 PYTEST := -m pytest -q --numprocesses=logical --maxprocesses=8 --dist=loadfile
 
 # These tests reach no kernel that the others miss, so they run for one instruction set only.
 NO_KERNELS := autograd cg cli cuda* damaged_files derivatives devices distributed docs dtypes \
-  ecosystem endurance *example* file_formats *gradient* interop layers nn_modules printing runtime \
-  safe_saving safetensors scipy_backend *torch* transforms
+  ecosystem endurance *example* file_formats *gradient* interop layers nn_modules printing \
+  reference runtime safe_saving safetensors scipy_backend *torch* transforms
 
 NEEDS_PEERS = $(shell grep -lE 'importorskip."(torch|jax)' tests/python/test_*.py) \
   $(patsubst docs/%.md,'tests/python/test_docs.py::test_examples_run[%]', \
     $(shell grep -lE '^(import|from) (torch|jax)' docs/*.md))
 
-.PHONY: module demo test test-interop sanitize fuzz lint bench wheel clean
+.PHONY: module demo test test-interop test-aarch64 test-no-avx sanitize fuzz lint reference bench \
+  bench-cpp bench-peak wheel clean
 .NOTPARALLEL:
 
 module: build/module.stamp build/preset-$(PRESET).stamp
@@ -47,6 +48,17 @@ test: build/test.stamp module
 
 test-interop: module build/interop.stamp
 	PYTHONPATH=$(CURDIR)/python build/interop/bin/python $(PYTEST) $(NEEDS_PEERS)
+
+test-aarch64: build/aarch64.stamp
+	cmake --preset aarch64 --log-level=WARNING >/dev/null
+	cmake --build build/aarch64 --target argand_tests
+	qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/tests/cpp/argand_tests --gtest_brief=1
+
+test-no-avx: CMAKE_OPTIONS += -DARGAND_TESTS=ON
+test-no-avx: build/test.stamp module
+	tools/install-packages qemu-user
+	cmake --build --preset $(PRESET) --target argand_tests
+	qemu-x86_64 -cpu Nehalem build/$(PRESET)/tests/cpp/argand_tests --gtest_brief=1
 
 # The linker would split the run path at a comma.
 COMMA := ,
@@ -76,8 +88,20 @@ lint: build/lint.stamp build/test.stamp module
 	  -hide-progress -source-filter '(?!.*/(nanobind-static|embedded_headers))'
 	$(BIN)/clang-tidy --quiet $(wildcard examples/cpp/*.cpp) -- -std=c++20 -Iinclude
 
+reference: module
+	$(BIN)/python tools/reference
+
 bench: module $(if $(PEERS_PYTHON),,build/peers.stamp)
 	$(BIN)/python benchmarks/run.py --peers $(or $(PEERS_PYTHON),build/peers/bin/python) $(ARGS)
+
+bench-cpp: module $(if $(PEERS_PYTHON),,build/peers.stamp)
+	cmake --build --preset $(PRESET) --target argand_sweep
+	PYTHONPATH=benchmarks $(BIN)/python -m sweep --peers $(or $(PEERS_PYTHON),build/peers/bin/python) \
+	  --cpp build/$(PRESET)/benchmarks/cpp/argand_sweep $(ARGS)
+
+bench-peak: module
+	cmake --build --preset $(PRESET) --target argand_peak
+	$(BIN)/python benchmarks/peak.py --cpp build/$(PRESET)/benchmarks/cpp/argand_peak $(ARGS)
 
 wheel: build/module.stamp
 	$(BIN)/pip wheel --no-deps --wheel-dir dist .
@@ -107,6 +131,17 @@ build/preset-%.stamp:
 build/test.stamp: build/module.stamp
 	tools/install-packages libgtest-dev libeigen3-dev
 	$(PIP) --group test --group mpi
+	touch $@
+
+# The OpenBLAS that an aarch64 wheel carries, and GoogleTest from Debian's source.
+build/aarch64.stamp: build/module.stamp
+	tools/install-packages g++-aarch64-linux-gnu googletest qemu-user
+	$(PIP) --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 --no-deps --upgrade \
+	  --target build/aarch64/packages $$(grep openblas build/requires.txt)
+	cmake -S /usr/src/googletest -B build/aarch64/googletest -G Ninja --log-level=WARNING \
+	  --toolchain $(CURDIR)/cmake/aarch64.cmake --install-prefix $(CURDIR)/build/aarch64/packages \
+	  -DBUILD_GMOCK=OFF -DCMAKE_INSTALL_MESSAGE=NEVER
+	cmake --build build/aarch64/googletest --target install
 	touch $@
 
 build/lint.stamp: build/module.stamp
