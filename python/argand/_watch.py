@@ -175,8 +175,9 @@ class Watched:
         return result
 
     def _error(self, path: Path) -> RuntimeError:
+        name = ".".join(map(str, path))
         return RuntimeError(
-            f"{self._op}: `{'.'.join(map(str, path))}`, which the function closes over, was changed "
+            f"{self._op}: `{name}`, which the function closes over, was changed "
             "or rebound before the backward pass called it again, so it could give other results; "
             "pass the value as an argument, or bind it as a default, as in `lambda x, k=k: ...`"
         )
