@@ -1,6 +1,7 @@
 #include "autograd/closure.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "core/fail.hpp"
@@ -52,7 +53,7 @@ class Closure::Reads final : engine::AccessObserver {
       const std::shared_ptr<Storage> storage = use.storage.lock();
       if (storage != nullptr && use.needs_pin && storage->tensors > 0) outside.push_back(storage);
     }
-    closure.hashed_ = arrays_;
+    for (const auto& [memory, array] : arrays_) closure.hashed_.push_back(array);
     for (const std::shared_ptr<Storage>& storage : outside) {
       if (storage->is_exposed() && storage->device() == Device::cpu) {
         closure.hashed_.push_back({storage, hash_of(*storage)});
@@ -71,9 +72,7 @@ class Closure::Reads final : engine::AccessObserver {
     bool needs_pin = false;
   };
 
-  static bool same_memory(const Storage& a, const Storage& b) {
-    return a.data() == b.data() && a.bytes() == b.bytes();
-  }
+  using Memory = std::pair<const std::byte*, std::int64_t>;
 
   void ignore(const Tensors& tensors) {
     for (const Tensor& x : tensors) observe(*view_of(x).storage, true);
@@ -83,28 +82,29 @@ class Closure::Reads final : engine::AccessObserver {
     if (uses_.size() >= limit_ || arrays_.size() >= array_limit_) forget_temporaries();
     const bool is_array =
         storage.device() == Device::cpu && (storage.is_foreign() || storage.is_exposed());
-    const auto is_this = [&](const Hashed& array) { return same_memory(*array.storage, storage); };
+    const Memory memory(storage.data(), storage.bytes());
     Use& use = uses_[&storage];
     const bool is_new = use.storage.expired();
     if (is_new) use = {storage.weak_from_this(), !is_array};
     if (is_write) {
       use.needs_pin = false;
-      if (const auto found = std::ranges::find_if(arrays_, is_this); found != arrays_.end()) {
-        hashes_.erase(found->hash);
+      if (const auto found = arrays_.find(memory); found != arrays_.end()) {
+        hashes_.erase(found->second.hash);
         arrays_.erase(found);
       }
-    } else if (is_new && is_array && std::ranges::none_of(arrays_, is_this)) {
+    } else if (is_new && is_array && !arrays_.contains(memory)) {
       // Each op wraps a NumPy array anew, so it is known by its memory.
       const std::size_t hash = hash_of(storage);
-      arrays_.push_back({storage.shared_from_this(), hash});
+      arrays_[memory] = {storage.shared_from_this(), hash};
       if (storage.is_foreign()) hashes_.insert(hash);
     }
   }
 
   /// Keeps the notes on a long call in proportion to the tensors that are alive.
   void forget_temporaries() {
-    std::erase_if(arrays_, [](const Hashed& array) {
-      return array.storage->tensors == 0 && !array.storage->is_exposed();
+    std::erase_if(arrays_, [](const auto& entry) {
+      const Storage& storage = *entry.second.storage;
+      return storage.tensors == 0 && !storage.is_exposed();
     });
     std::erase_if(uses_, [](const auto& entry) { return entry.second.storage.expired(); });
     limit_ = 2 * uses_.size() + 256;
@@ -112,7 +112,7 @@ class Closure::Reads final : engine::AccessObserver {
   }
 
   std::unordered_map<const Storage*, Use> uses_;
-  std::vector<Hashed> arrays_;
+  std::map<Memory, Hashed> arrays_;
   std::unordered_set<std::size_t> hashes_;
   std::size_t limit_ = 0;
   std::size_t array_limit_ = 0;

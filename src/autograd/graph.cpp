@@ -1,6 +1,7 @@
 #include "autograd/graph.hpp"
 
 #include <atomic>
+#include <map>
 #include <utility>
 
 #include "autograd/aliasing.hpp"
@@ -22,12 +23,34 @@ namespace {
 
 std::atomic<std::uint64_t> sequences{1};
 
-int position_of(const Tensor& tensor, const TensorList& list) {
-  for (int i = 0; i < list.size(); ++i) {
-    if (list[i] != nullptr && list[i]->shared_impl() == tensor.shared_impl()) return i;
+/// Finds tensors in a list, which a function of many arguments makes long.
+class Places {
+ public:
+  explicit Places(const TensorList& list) : list_(list) {
+    if (list.size() <= few) return;
+    for (int i = 0; i < list.size(); ++i) {
+      if (list[i] != nullptr) index_.emplace(&list[i]->impl(), i);
+    }
   }
-  return -1;
-}
+
+  /// -1 if it is not there.
+  int of(const Tensor& tensor) const {
+    if (list_.size() > few) {
+      const auto found = index_.find(&tensor.impl());
+      return found != index_.end() ? found->second : -1;
+    }
+    for (int i = 0; i < list_.size(); ++i) {
+      if (list_[i] != nullptr && list_[i]->shared_impl() == tensor.shared_impl()) return i;
+    }
+    return -1;
+  }
+
+ private:
+  static constexpr int few = 8;
+
+  const TensorList& list_;
+  std::map<const TensorImpl*, int> index_;
+};
 
 /// The history of a tensor that was overwritten behind the graph's back no longer describes it.
 Edge outdated(const Tensor& tensor) {
@@ -86,10 +109,11 @@ std::shared_ptr<Node> make_node(std::string_view op, std::vector<Edge> inputs,
                                 const TensorList& outputs, Rule rule, const TensorList& saved) {
   auto derivative = std::make_shared<Derivative>();
   derivative->rule = std::move(rule);
+  const Places places(outputs);
   for (int i = 0; i < saved.size(); ++i) {
     if (saved[i] == nullptr) continue;
     derivative->saved.resize(saved.size());
-    derivative->saved[i] = Saved(*saved[i], position_of(*saved[i], outputs));
+    derivative->saved[i] = Saved(*saved[i], places.of(*saved[i]));
   }
   auto node = std::make_shared<Node>(op, std::move(inputs), outputs);
   node->derivative = std::move(derivative);
@@ -106,8 +130,9 @@ void record_edges(std::string_view op, std::vector<Edge> inputs, const TensorLis
 
 void record(std::string_view op, const TensorList& inputs, const TensorList& outputs,
             const TensorList& saved, Rule rule) {
+  const Places places(outputs);
   for (int i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] != nullptr && position_of(*inputs[i], outputs) >= 0)
+    if (inputs[i] != nullptr && places.of(*inputs[i]) >= 0)
       fail<Error>(op, "an input was recorded as a result");
   }
   record_edges(op, edges_of(inputs), outputs, saved, std::move(rule));

@@ -1,6 +1,7 @@
 #include "autograd/replay.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "argand/cast.hpp"
 #include "argand/creation.hpp"
@@ -47,10 +48,6 @@ bool agree(const Tensors& first, const Tensors& second) {
   return true;
 }
 
-bool contains(const std::vector<Edge>& edges, const Edge& edge) {
-  return std::ranges::find(edges, edge) != edges.end();
-}
-
 }  // namespace
 
 Replay::Replay(std::string_view op, TensorFunction function, const Tensors& arguments,
@@ -81,10 +78,10 @@ void Replay::pull_back(Backward& pass, const Tensors& arguments, const Tensors& 
     summaries = summarize(values);
   }
   const Region region(outputs, start);
-  const std::vector<Edge> given = edges_of(arguments);
-  const auto is_known = [&](const Edge& edge) {
-    return contains(sources_, edge) || contains(given, edge);
-  };
+  std::set<std::pair<std::shared_ptr<Node>, int>> known;
+  for (const Edge& edge : sources_) known.emplace(edge.node, edge.output);
+  for (const Edge& edge : edges_of(arguments)) known.emplace(edge.node, edge.output);
+  const auto is_known = [&](const Edge& edge) { return known.contains({edge.node, edge.output}); };
   if (!read_the_same || !std::ranges::all_of(region.sources, is_known) ||
       !agree(summaries_, summaries)) {
     fail<Error>(
