@@ -29,6 +29,10 @@ target_compile_options(argand_internal INTERFACE
   -O2 -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-semantic-interposition
   # GCC 12 can mistake an address of its own making for null, and then drop calls that store to it.
   $<$<CXX_COMPILER_ID:GNU>:-fno-delete-null-pointer-checks>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # GCC would note, thousands of times, that version 9 passed some structs differently.
+  target_compile_options(argand_internal INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cpu/kernels/")

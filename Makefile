@@ -50,7 +50,7 @@ test-interop: module build/interop.stamp
 	PYTHONPATH=$(CURDIR)/python build/interop/bin/python $(PYTEST) $(NEEDS_PEERS)
 
 test-aarch64: build/aarch64.stamp
-	cmake --preset aarch64 --log-level=WARNING >/dev/null
+	cmake --preset aarch64 --no-warn-unused-cli --log-level=WARNING >/dev/null
 	cmake --build build/aarch64 --target argand_tests
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/tests/cpp/argand_tests --gtest_brief=1
 
