@@ -3,6 +3,8 @@
 #include "argand/creation.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/views.hpp"
+#include "autograd/backward.hpp"
+#include "autograd/graph.hpp"
 #include "autograd/record.hpp"
 #include "core/device.hpp"
 #include "core/fail.hpp"
@@ -57,27 +59,26 @@ Tensor last_writers(const Lookup& lookup, const Shape& shape, Device device) {
   return gather(lookup, latest) == turns;
 }
 
-/// `table` after the scatter, as a new tensor with a derivative.
-Tensor scattered(const Lookup& lookup, const Tensor& table, const Tensor& values, Write write) {
-  Tensor result = copy(table.detach());
-  run_scatter(lookup, result, values.detach(), write);
-  autograd::record(lookup.selection.op, {table, values}, {result}, lookup.positions,
-                   [selection = lookup.selection, write](autograd::Backward& pass) {
-                     const Lookup saved = saved_lookup(selection, pass);
-                     const Tensor& g = pass.grad();
-                     if (pass.needs(1)) {
-                       const Tensor taken = gather(saved, g);
-                       pass.give(1,
-                                 write == Write::add
-                                     ? taken
-                                     : where(last_writers(saved, g.shape(), g.device()), taken, 0));
-                     }
-                     if (!pass.needs(0)) return;
-                     const Tensor kept = write == Write::add ? g : copy(g);
-                     if (write == Write::replace) scatter(saved, kept, 0, write);
-                     pass.give(0, kept);
-                   });
-  return result;
+/// Scatters into a tensor that is no view and no leaf, and gives it the derivative.
+void record_scatter(const Lookup& lookup, const Tensor& table, const Tensor& values, Write write) {
+  std::vector<autograd::Edge> inputs = autograd::edges_of({table, values});
+  run_scatter(lookup, table, values.detach(), write);
+  const auto rule = [selection = lookup.selection, write](autograd::Backward& pass) {
+    const Lookup saved = saved_lookup(selection, pass);
+    const Tensor& g = pass.grad();
+    if (pass.needs(1)) {
+      const Tensor taken = gather(saved, g);
+      pass.give(1, write == Write::add
+                       ? taken
+                       : where(last_writers(saved, g.shape(), g.device()), taken, 0));
+    }
+    if (!pass.needs(0)) return;
+    // Reusing the gradient keeps a loop that fills a tensor linear in its size.
+    const Tensor kept = write == Write::add || autograd::is_exclusive(g) ? g : copy(g);
+    if (write == Write::replace) scatter(saved, kept, 0, write);
+    pass.give(0, kept);
+  };
+  autograd::record_edges(lookup.selection.op, std::move(inputs), {table}, lookup.positions, rule);
 }
 
 }  // namespace
@@ -142,11 +143,12 @@ void scatter(const Lookup& lookup, const Tensor& table, const Operand& values, W
     fail(op, "values of shape ", source.shape(), " do not broadcast to the selection's shape ",
          shape);
   }
-  if (autograd::records({table, source})) {
-    assign(table, scattered(lookup, table, source, write));
-  } else {
-    run_scatter(lookup, table, source, write);
-  }
+  if (!autograd::records({table, source})) return run_scatter(lookup, table, source, write);
+  const bool is_leaf = table.requires_grad() && !autograd::is_computed(table);
+  if (table.impl().base == nullptr && !is_leaf) return record_scatter(lookup, table, source, write);
+  const Tensor result = copy(table);
+  record_scatter(lookup, result, source, write);
+  assign(table, result);
 }
 
 }  // namespace argand

@@ -3,7 +3,6 @@
 #include "argand/cast.hpp"
 #include "argand/elementwise.hpp"
 #include "argand/fuse.hpp"
-#include "argand/runtime.hpp"
 #include "argand/views.hpp"
 #include "core/parallel.hpp"
 #include "engine/access.hpp"
