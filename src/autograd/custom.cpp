@@ -22,6 +22,7 @@ void apply_rule(const VjpRule& rule, int input_count, int output_count, Backward
   if (std::ssize(gradients) != input_count)
     fail("custom_vjp", "the rule gave ", gradients.size(), " gradients for ", input_count,
          " inputs");
+  const bool has_higher_order = records(cotangents);
   for (int i = 0; i < input_count; ++i) {
     Tensor gradient = gradients[i];
     if (gradient.defined() && pass.needs(i)) {
@@ -30,7 +31,7 @@ void apply_rule(const VjpRule& rule, int input_count, int output_count, Backward
              " of shape ", pass.shape(i));
       }
       // It was computed outside the graph, as by NumPy, so a further derivative would be a false 0.
-      if (!gradient.requires_grad() && records(cotangents)) {
+      if (!gradient.requires_grad() && has_higher_order) {
         gradient = gradient.detach();
         record_no_derivative("the rule given to custom_vjp", cotangents, {gradient});
       }

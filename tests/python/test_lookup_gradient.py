@@ -1,4 +1,4 @@
-"""An element that indexing reads many times must get an accurate gradient, whatever the table."""
+"""Gradients of indexing by positions: accurate for an element read many times, and cheap."""
 
 import numpy as np
 import pytest
@@ -50,3 +50,21 @@ def test_positions_that_follow_another_axis_and_a_second_derivative():
 
     curvature = ag.grad(lambda x: ag.sum(gradient(x)))(ag.ones((2, 400_000), ag.float32))
     np.testing.assert_allclose(float(curvature[1, -7]), np.sum(positions[1] == -7) / 10, rtol=2e-7)
+
+
+def test_a_write_by_positions_copies_nothing_and_is_differentiated():
+    x = ag.ones(1 << 20).requires_grad_()
+    y = x * 2
+    early = y[:4]
+    ag.reset_peak_memory()
+    before = ag.memory_stats().in_use
+    y[[1, 1]] = y[2:4] * 5
+    assert ag.memory_stats().peak - before < y.nbytes // 8
+    cotangent = ag.ones(1 << 20)
+    y.backward(cotangent, retain_graph=True)
+    assert (x.grad[:5].tolist(), float(ag.min(cotangent))) == ([2, 0, 2, 12, 2], 1)
+    x.grad = None
+    ag.sum(early).backward()
+    assert x.grad[:5].tolist() == [2, 0, 2, 12, 0]
+    with pytest.raises(RuntimeError, match="leaf"):
+        x[[0]] = 1
