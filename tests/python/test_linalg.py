@@ -280,6 +280,37 @@ def test_pinv_and_lstsq(rng, dtype, m, n, rank, columns):
     assert_close(la.lstsq(np.stack([a, 2 * a]), b).solution[1] * 2, wide(result.solution), dtype)
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("kind", ["cycle", "ones", "jordan", "graded", "unbalanced", "blocks"])
+def test_eig_of_matrices_that_are_hard_for_qr_sweeps(rng, dtype, kind):
+    n, noise = 21, wide(random_array(rng, (21, 21), dtype))
+    grades = 2.0 ** -np.arange(n)
+    a = {
+        "cycle": np.roll(np.eye(n), 1, 0),
+        "ones": np.ones((n, n)),
+        "jordan": np.eye(n) + np.eye(n, k=-1),
+        "graded": noise * grades * grades[:, None],
+        "unbalanced": noise * grades / grades[:, None],
+        "blocks": np.kron(np.eye(7), noise[:3, :3]) + np.triu(noise, 3),
+    }[kind].astype(dtype)
+    w, v = map(wide, la.eig(a))
+    bound = 4 * n * np.finfo(dtype).eps
+    assert np.abs(a @ v - v * w).max() < bound * np.linalg.norm(a, 2)
+    np.testing.assert_allclose(np.linalg.norm(v, axis=0), 1, bound)
+    if kind in ("cycle", "graded", "unbalanced"):
+        expected = np.linalg.eigvals(wide(a))
+        for values in w, wide(la.eigvals(a)):
+            assert (np.abs(values[:, None] / expected - 1).min(0) < 100 * bound).all()
+
+
+def test_qr_of_a_subnormal_column(rng, dtype):
+    a = random_array(rng, (40, 20), dtype)
+    a[:, 0] *= np.finfo(dtype).smallest_normal / 16
+    q, r = map(wide, la.qr(a))
+    assert_close(q.conj().T @ q, np.eye(20), dtype)
+    assert np.abs(q[:, 0] * r[0, 0] - a[:, 0]).max() < 1e-4 * np.abs(a[:, 0]).max()
+
+
 @pytest.mark.parametrize("shape", [(30, 20), (20, 20), (20, 30)])
 def test_singular_values_that_lstsq_defers(rng, dtype, shape):
     a, b = ag.asarray(random_array(rng, shape, dtype), copy=True), np.ones(shape[0], dtype)

@@ -9,24 +9,10 @@
 #include "core/parallel.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/elements.hpp"
-#include "cpu/linalg/reflection_kernels.hpp"
+#include "cpu/linalg/padded.hpp"
 
 namespace argand::cpu::dense {
 namespace {
-
-ReflectionKernels reflection_kernels(DType dtype) {
-  return ARGAND_DISPATCH(find_reflection_kernels)(dtype);
-}
-
-/// Zeros, with the room under them that the kernels need.
-class Padded : public blas::Matrix {
- public:
-  Padded(std::int64_t height, std::int64_t width, DType dtype)
-      : Matrix(round_up(height, Buffer::alignment / itemsize(dtype)), width, dtype) {
-    std::memset(data, 0, width * column_step);
-    rows = height;
-  }
-};
 
 /// Writes to `result` the product of `q` and the real matrix `z`, extended by an identity.
 void carry_back(DType dtype, const Reflections& q, const Stack& z, const Stack& result) {
@@ -89,8 +75,7 @@ bool eigh_by_band(DType dtype, const Stack& a, double largest, const Stack& valu
   static const blas::Routine sterf("sterf");
   const std::int64_t n = a.rows;
   const DType real = real_type(dtype);
-  const Padded matrix(n, n, dtype), work(n, 5, dtype);
-  copy_matrix(matrix, a, itemsize(dtype));
+  const Padded matrix(a, dtype), work(n, 5, dtype);
   const Reflections q{matrix, work.at(0, 3), 1};
   std::byte* const beside = work.at(0, 4);
   reflection_kernels(dtype).tridiagonalise(q, work, values.data, beside);
@@ -114,8 +99,7 @@ bool svd_by_band(DType dtype, const Stack& a, const Stack& u, const Stack& s, co
   static const blas::Routine bdsdc("bdsdc");
   const std::int64_t n = a.columns;
   const DType real = real_type(dtype);
-  const Padded matrix(a.rows, n, dtype), rows(n, n, dtype), work(a.rows, 6, dtype);
-  copy_matrix(matrix, a, itemsize(dtype));
+  const Padded matrix(a, dtype), rows(n, n, dtype), work(a.rows, 6, dtype);
   const Reflections q{matrix, work.at(0, 3), 0}, p{rows, work.at(0, 4), 1};
   std::byte* const beside = work.at(0, 5);
   reflection_kernels(dtype).bidiagonalise(q, p, work, s.data, beside);

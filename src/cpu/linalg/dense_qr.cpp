@@ -2,6 +2,7 @@
 
 #include "cpu/linalg/dense.hpp"
 #include "cpu/linalg/elements.hpp"
+#include "cpu/linalg/padded.hpp"
 #include "cpu/linalg/panels.hpp"
 
 namespace argand::cpu::dense {
@@ -13,10 +14,10 @@ constexpr std::int64_t cached_panel_bytes = 512 << 10;
 
 /// Returns the reflections' factors in the first column, beside room to work in.
 blas::Matrix reflect_one_by_one(DType dtype, const Stack& a) {
-  static const blas::Routine geqr2("geqr2");
+  const std::int64_t rank = std::min(a.rows, a.columns);
   blas::Matrix taus(std::max(a.rows, a.columns), 2, dtype);
-  int info = 0;
-  geqr2(dtype, a.rows, a.columns, a.data, blas::leading(a, dtype), taus.data, taus.at(0, 1), &info);
+  reflection_kernels(dtype).triangularise({a, taus.data, 0}, blas::Matrix(rank, rank, dtype),
+                                          taus.at(0, 1));
   return taus;
 }
 
@@ -104,7 +105,7 @@ void small_qr(DType dtype, const blas::Matrix& a, const Stack& q) {
 }  // namespace
 
 void qr(DType dtype, const Stack& a, const Stack& q, const Stack& r) {
-  const blas::Matrix factors(a, dtype);
+  const Padded factors(a, dtype);
   if (!std::isfinite(largest_part(dtype, factors))) {
     fill_matrix(dtype, q, NAN);
     return fill_matrix(dtype, r, NAN);

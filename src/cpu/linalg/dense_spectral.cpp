@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
+#include <span>
 
 #include "core/layout.hpp"
 #include "cpu/linalg/batch.hpp"
 #include "cpu/linalg/dense.hpp"
 #include "cpu/linalg/dense_bands.hpp"
 #include "cpu/linalg/elements.hpp"
+#include "cpu/linalg/padded.hpp"
+#include "cpu/linalg/schur_kernels.hpp"
 
 // Eigenvalues and singular values, by LAPACK's drivers.
 
@@ -52,6 +56,57 @@ bool suits_bands(const Stack& a, double largest) {
   return a.rows < band_limit && largest > 1e-18 && largest < 1e18;
 }
 
+/// Gives a column the length 1, and makes its largest element real, as LAPACK's driver does.
+template <class T>
+void normalise_column(DType dtype, const Stack& column) {
+  const std::span values(reinterpret_cast<std::complex<T>*>(column.data), column.rows);
+  const double scale = 1 / largest_part(dtype, column);
+  const auto square = [&](std::complex<T> z) {
+    const double re = z.real() * scale, im = z.imag() * scale;
+    return re * re + im * im;
+  };
+  double total = 0;
+  for (const std::complex<T> z : values) total += square(z);
+  std::complex<T>& largest = *std::ranges::max_element(values, {}, square);
+  const complex128 factor =
+      std::conj(complex128(largest) * scale) * (scale / std::sqrt(square(largest) * total));
+  for (std::complex<T>& z : values) z = std::complex<T>(complex128(z) * factor);
+  largest.imag(0);
+}
+
+/// The steps of LAPACK's driver for a complex matrix, but with Argand's vectorised QR sweeps.
+bool eig_by_sweeps(DType dtype, const Stack& a, const Stack& values, const Stack& vectors) {
+  static const blas::Routine gebal("gebal"), gehrd("gehrd"), unghr("unghr"), trevc3("trevc3"),
+      gebak("gebak");
+  const std::int64_t n = a.rows, size = itemsize(dtype), room = 65 * (2 * n + 64);
+  const bool has_vectors = vectors.data != nullptr, is_single = dtype == DType::complex64;
+  const Padded h(a, dtype);
+  const std::int64_t lead = leading(h, dtype);
+  const Buffer scales = array_of(dtype, n), taus = array_of(dtype, n), work = array_of(dtype, room);
+  int low = 0, high = 0, found = 0, info = 0;
+  gebal(dtype, 'B', n, h.data, lead, &low, &high, scales.data(), &info);
+  gehrd(dtype, n, low, high, h.data, lead, taus.data(), work.data(), room, &info);
+  std::optional<Padded> z;
+  if (has_vectors) {
+    z.emplace(h, dtype);
+    unghr(dtype, n, low, high, z->data, lead, taus.data(), work.data(), room, &info);
+  }
+  clear_above_diagonal(dtype, h.block(1, 0, n - 1, n - 1).transposed());
+  const auto schur =
+      is_single ? ARGAND_DISPATCH(schur_complex64) : ARGAND_DISPATCH(schur_complex128);
+  if (!schur(h, z ? *z : Stack{})) return false;
+  copy_matrix(values, {h.data, 1, n, 0, h.column_step + size, 0}, size);
+  if (!z) return true;
+  trevc3(dtype, 'R', 'B', &found, n, h.data, lead, z->data, 1, z->data, lead, n, &found,
+         work.data(), room, taus.data(), n, &info);
+  gebak(dtype, 'B', 'R', n, low, high, scales.data(), n, z->data, lead, &info);
+  for (std::int64_t j = 0; j < n; ++j) {
+    (is_single ? normalise_column<float> : normalise_column<double>)(dtype, z->column_range(j, 1));
+  }
+  copy_matrix(vectors, *z, size);
+  return true;
+}
+
 }  // namespace
 
 bool eigh(DType dtype, const Stack& a, const Stack& values, const Stack& vectors) {
@@ -87,10 +142,16 @@ bool eig(DType dtype, const Stack& a, const Stack& values, const Stack& vectors)
   static const blas::Routine geev("geev");
   const std::int64_t n = a.rows;
   const blas::Matrix matrix(a, dtype);
-  if (!std::isfinite(largest_part(dtype, matrix))) {
+  const double largest = largest_part(dtype, matrix);
+  if (!std::isfinite(largest)) {
     fill_matrix(complex_type(dtype), values, NAN);
     fill_matrix(complex_type(dtype), vectors, NAN);
     return true;
+  }
+  // Once the matrix outgrows the cache, LAPACK's sweeps with many shifts at a time are quicker.
+  const bool is_cached = n * n * itemsize(dtype) <= 1 << 20;
+  if (is_complex(dtype) && n > 1 && is_cached && largest > 1e-9 && largest < 1e18) {
+    return eig_by_sweeps(dtype, matrix, values, vectors);
   }
   const char job = vectors.data != nullptr ? 'V' : 'N';
   const blas::Matrix columns(n, std::max<std::int64_t>(vectors.columns, 1), dtype);

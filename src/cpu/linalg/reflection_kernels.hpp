@@ -17,12 +17,17 @@ struct Reflections {
   std::int64_t shift;
 };
 
-/// Householder's reductions to a real band, for matrices that stay in the cache. Each step applies
-/// the last one's update as it reads the matrix for its own, which BLAS would do in several passes.
+/// Householder's reductions to a triangle or a real band, for matrices that stay in the cache. Each
+/// step applies the last one's update as it reads the matrix for its own, which BLAS would do in
+/// several passes.
 ///
 /// Every matrix is column-major, with zeros under it up to the end of a cache line.
 /// `work` is such a matrix of zeros, with three columns as long as the longest.
 struct ReflectionKernels {
+  /// Finds a = q r, where the vectors of `q` start as `a`, and leaves both in it as LAPACK does.
+  /// Here `work` is any square matrix with a column for each reflection, and `t` has room for a
+  /// row.
+  void (*triangularise)(const Reflections& q, const Stack& work, std::byte* t);
   /// Finds a = q t q^H, where the vectors of `q` start as the lower triangle of `a`.
   void (*tridiagonalise)(const Reflections& q, const Stack& work, std::byte* diagonal,
                          std::byte* beside);

@@ -102,6 +102,11 @@ struct Householder : ProductVector<T, Parts> {
   }
 
   static Number dot(const std::byte* v, const std::byte* x, Span rows) {
+    if (rows.end - rows.begin > 128 * step) {
+      // One running total would gather too much rounding error.
+      const std::int64_t middle = (rows.begin + rows.end) / 2 / step * step;
+      return dot(v, x, {rows.begin, middle}) + dot(v, x, {middle, rows.end});
+    }
     Dot sum;
     for (std::int64_t at = rows.begin; at < rows.end; at += step)
       sum.add(load(v + at), load(x + at));
@@ -139,11 +144,11 @@ struct Householder : ProductVector<T, Parts> {
     constexpr T tiny = std::numeric_limits<T>::min();
     T beta = top.re;
     Number tau;
-    if (to_clear >= tiny) {
+    if (to_clear > 0) {
       // A power of two near the largest part keeps the squares in range, and rounds nothing.
       constexpr T infinity = std::numeric_limits<T>::infinity();
       using Word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-      const T most = greater(to_clear, greater(top.re, -top.re));
+      const T most = greater(greater(to_clear, tiny), greater(top.re, -top.re));
       const T unit = __builtin_bit_cast(
           T, __builtin_bit_cast(Word, most) & __builtin_bit_cast(Word, infinity));
       const Number alpha{top.re / unit, top.im / unit};
@@ -159,6 +164,57 @@ struct Householder : ProductVector<T, Parts> {
     set(v, head, {1});
     set(q.taus, k, tau);
     return beta;
+  }
+
+  /// Adds v times its weight to each of some columns, and leaves as the weight `factor` times the
+  /// column's dot product with `next`.
+  template <int Columns>
+  ARGAND_INLINE static void update_columns(std::byte* first, std::int64_t column_step, Span rows,
+                                           const std::byte* v, const std::byte* next,
+                                           std::byte* weights, Number factor) {
+    [&]<int... J>(std::integer_sequence<int, J...>) __attribute__((always_inline)) {
+      const Weight by[] = {get(weights, J)...};
+      Dot totals[Columns];
+      for (std::int64_t at = rows.begin; at < rows.end;) {
+        // Summing by blocks bounds the rounding error.
+        const std::int64_t end = at + 128 * step < rows.end ? at + 128 * step : rows.end;
+        Dot sums[Columns];
+        for (; at < end; at += step) {
+          const Vector old = load(v + at), measured = load(next + at);
+          const Vector x[] = {by[J].add_to(load(first + J * column_step + at), old)...};
+          (generic::store_unaligned(first + J * column_step + at, x[J]), ...);
+          (sums[J].add(measured, x[J]), ...);
+        }
+        ((totals[J].first += sums[J].first, totals[J].second += sums[J].second), ...);
+      }
+      (set(weights, J, factor * totals[J].total()), ...);
+    }(std::make_integer_sequence<int, Columns>{});
+  }
+
+  static void triangularise(const Reflections& q, const Stack& work, std::byte* t) {
+    constexpr int together = 4 / Parts;
+    const Stack a = q.vectors;
+    const std::int64_t n = a.columns, rank = a.rows < n ? a.rows : n;
+    // The matrix is still to gain v t^T. The columns of r wait in `work`.
+    __builtin_memset(t, 0, n * size);
+    const std::byte* v = a.data;
+    for (std::int64_t k = 0; k < n; ++k) {
+      const Span rows = span(k == 0 ? 0 : (k < rank ? k : rank) - 1, a.rows);
+      std::byte* const next = a.at(0, k);
+      update(next, rows, {v, get(t, k)}, {v, Number{}});
+      if (k >= rank) continue;
+      __builtin_memcpy(work.at(0, k), next, k * size);
+      set(work.at(0, k), k, {make_reflection(q, k)});
+      const Number factor = -get(q.taus, k).conj();
+      std::int64_t j = k + 1;
+      for (; j + together <= n; j += together) {
+        update_columns<together>(a.at(0, j), a.column_step, rows, v, next, t + j * size, factor);
+      }
+      for (; j < n; ++j) update_columns<1>(a.at(0, j), 0, rows, v, next, t + j * size, factor);
+      v = next;
+    }
+    for (std::int64_t k = 0; k < rank; ++k)
+      __builtin_memcpy(a.at(0, k), work.at(0, k), (k + 1) * size);
   }
 
   /// The square of one vector's height around the diagonal is kept whole, so that a column's first
@@ -292,7 +348,7 @@ struct Householder : ProductVector<T, Parts> {
   }
 
   static ReflectionKernels table() {
-    return {tridiagonalise, bidiagonalise, apply, strip_vectors * step};
+    return {triangularise, tridiagonalise, bidiagonalise, apply, strip_vectors * step};
   }
 };
 
