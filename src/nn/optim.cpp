@@ -124,8 +124,10 @@ void clip_grad_value_(const Tensors& parameters, double clip_value) {
     fail("clip_grad_value_", "clip_value must be at least 0, but is ", clip_value);
   const NoGrad no_grad;
   const Fuse scope;
-  for (const Tensor& g : gradients_of(parameters))
-    assign(g, where(abs(g) > clip_value, sign(g) * clip_value, g));
+  for (const Tensor& g : gradients_of(parameters)) {
+    assign(g, g.is_complex() ? where(abs(g) > clip_value, sign(g) * clip_value, g)
+                             : minimum(maximum(g, -clip_value), clip_value));
+  }
 }
 
 double step_schedule(double initial, std::int64_t epoch, std::int64_t step_size, double gamma) {

@@ -38,6 +38,11 @@ Tensor softmax_values(std::string_view op, const Tensor& x, int axis, const engi
     return reshape(copy(matrix_transpose(softmax_values(op, columns, 0, kind, is_finite))),
                    x.shape());
   }
+  // For a few values, two copies cost less than composing the work.
+  if (x.size() <= 128 && !is_along_rows(x, axis) && kernels_along(x, x.ndim() - 1) != nullptr) {
+    const Tensor rows = softmax_values(op, swapaxes(x, axis, -1), x.ndim() - 1, kind, is_finite);
+    return copy(swapaxes(rows, axis, -1));
+  }
   if (const engine::LayerKernels* kernels = kernels_along(x, axis)) {
     Tensor y = allocate_tensor(op, x.shape(), x.dtype(), x.device());
     const bool finite = kernels->softmax(*KernelInput(x), x.shape(axis), kind, view_of(y));

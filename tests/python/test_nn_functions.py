@@ -135,6 +135,18 @@ def test_softmax_of_many_short_rows(shape):
     assert ag.gradcheck(F.softmax, ag.asarray(x), order=1)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_an_activation_keeps_the_order_of_its_input(dtype):
+    rng = np.random.default_rng(0)
+    x, g = (ag.asarray(random_array(rng, shape, dtype)) for shape in ((3, 4, 5), (4, 5, 3)))
+    turned = ag.permute_dims(x, (1, 2, 0))
+    y, pullback = ag.vjp(F.leaky_relu, turned)
+    expected, expected_pullback = ag.vjp(F.leaky_relu, ag.ascontiguousarray(turned))
+    assert np.asarray(F.leaky_relu(turned)).strides == np.asarray(turned).strides
+    assert_same_bits(y, expected)
+    assert_same_bits(pullback(g)[0], expected_pullback(g)[0])
+
+
 @pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("queries", [6, 2000])
 @pytest.mark.parametrize("dtype", ["float32", "complex64", "float64"])

@@ -231,3 +231,11 @@ def test_a_factor_too_small_to_change_a_length(mode, width):
     x = np.random.default_rng(0).standard_normal((1, 1, 13, width))
     expected = torch.nn.functional.interpolate(torch.tensor(x), None, 1.05, mode)
     np.testing.assert_allclose(F.interpolate(x, None, 1.05, mode), expected.numpy(), 0, 1e-12)
+
+
+@pytest.mark.parametrize("options", [(2,), (3, 2), (4, 1, 0, 2), (3, 3, 0, 1, True)])
+def test_max_pooling_gives_the_same_values_without_indices(options):
+    x = np.random.default_rng(0).standard_normal((2, 3, 20))
+    x[0, 1, 7] = np.nan
+    values, _ = F.max_pool1d(x, *options, return_indices=True)
+    np.testing.assert_array_equal(F.max_pool1d(x, *options), values)

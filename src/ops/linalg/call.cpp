@@ -86,10 +86,17 @@ double epsilon(DType dtype) { return float_format(real_type(dtype)).eps; }
 Tensor factor_into_range(const Tensor& x) {
   if (x.size() == 0) return {};
   const double tiny = float_format(real_type(x.dtype())).smallest_normal, least = std::sqrt(tiny);
+  // The norms nearly always clear the matrices, and that of a lone one is a single dot product.
+  const auto area = static_cast<double>(x.shape(-2) * x.shape(-1));
+  const auto is_moderate = [&](double norm) { return norm > least * area && norm < 1 / least; };
   if (x.size() == x.shape(-2) * x.shape(-1)) {
-    // A lone matrix is nearly always cleared by one dot product.
-    const auto norm = vector_norm(x.detach()).item<double>();
-    if (norm > least * static_cast<double>(x.size()) && norm < 1 / least) return {};
+    if (is_moderate(vector_norm(x.detach()).item<double>())) return {};
+  } else {
+    const Tensor squares = fuse([&] { return sum(abs2(x.detach()), Axes{-2, -1}); });
+    if (is_moderate(std::sqrt(min(squares).item<double>())) &&
+        is_moderate(std::sqrt(max(squares).item<double>()))) {
+      return {};
+    }
   }
   const Fuse scope;
   const Tensor parts = x.is_complex() ? view_as_real(x.detach()) : as_column(x.detach());

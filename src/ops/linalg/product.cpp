@@ -18,6 +18,8 @@ namespace {
 
 /// From this length on, a sum into a small result is split.
 constexpr std::int64_t long_sum = 16384;
+/// Up to this many, strides cost less than choosing a way to suit them.
+constexpr std::int64_t few_elements = 128;
 
 Shape product_shape(std::string_view op, const Shape& a, const Shape& b) {
   Shape shape = Shape::filled(std::max(a.size(), b.size()), 1);
@@ -156,7 +158,8 @@ Tensor try_plain_dots(std::string_view op, const Factor& a, const Factor& b) {
                                {engine::read(b.tensor), b.conjugate}, view_of(c))) {
     return c;
   }
-  if (x.shape.back() >= long_sum || x.strides.back() != 1 || y.strides.back() != 1) return {};
+  const bool has_rows = x.strides.back() == 1 && y.strides.back() == 1;
+  if (has_rows ? x.shape.back() >= long_sum : x.shape.product() > few_elements) return {};
   const auto with_axis = [](View view, int position) {
     view.shape.insert(position, 1);
     view.strides.insert(position, 0);

@@ -37,8 +37,8 @@ Tensor to_precision(const Tensor& x, DType dtype);
 Tensor compute_product(std::string_view op, const Factor& a, const Factor& b);
 
 /// The sums of a b along the last axis, in one step that a tiny call can afford. Undefined unless
-/// the operands need no gradient, conversion or broadcasting, and they are vectors or their rows
-/// are contiguous and short.
+/// the operands need no gradient, conversion or broadcasting, and they are vectors, are tiny, or
+/// have short contiguous rows.
 Tensor try_plain_dots(std::string_view op, const Factor& a, const Factor& b);
 
 /// `compute_product` with its derivative.
