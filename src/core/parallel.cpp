@@ -109,7 +109,8 @@ class Pool {
     if (busy_.load(std::memory_order_relaxed) || busy_.exchange(true, std::memory_order_acquire))
       return false;
     for (int i = 0; i < threads; ++i) shares_[i].reset(pieces);
-    job_.emplace(Job{body, count, threads, pieces, current_core()});
+    job_.emplace(Job{body, count, threads, pieces, current_core(),
+                     std::max(workers_ + 1, threads) > cores_});
     bool ran = true;
     if (const Team team = thread_policy().team) {
       ran = team(threads, [this](int index) { work(index); });
@@ -136,11 +137,13 @@ class Pool {
     int threads;
     int pieces;  ///< Of each share.
     int callers_core;
+    bool lacks_cores;  ///< Whether the pool has more threads than there are cores.
   };
   static constexpr std::uint32_t open = 1U << 31U;
 
   void run_on_workers(int threads) {
     start_workers(threads - 1);
+    crowded_.store(false, std::memory_order_relaxed);
     attendance_.store(open, std::memory_order_release);
     ++job_number_;
     job_number_.notify_all();
@@ -169,18 +172,17 @@ class Pool {
   }
 
   [[noreturn]] void serve(int index, std::uint32_t seen) {
+    bool shares_core = index >= cores_;
     while (true) {
-      await_change(job_number_, seen, crowded_.load(std::memory_order_relaxed));
+      await_change(job_number_, seen, shares_core);
       __builtin_prefetch(&shares_[index], 1);
       seen = job_number_;
       std::uint32_t present = attendance_;
       while (present >= open && !attendance_.compare_exchange_weak(present, present + 1)) {
       }
       if (present < open) continue;
-      if (const bool crowded = job_->threads > cores_ || job_->callers_core == current_core();
-          crowded != crowded_.load(std::memory_order_relaxed)) {
-        crowded_.store(crowded, std::memory_order_relaxed);
-      }
+      shares_core = job_->lacks_cores || job_->callers_core == current_core();
+      if (shares_core) crowded_.store(true, std::memory_order_relaxed);
       if (index < job_->threads) work(index);
       if (--attendance_ == 0) attendance_.notify_one();
     }
@@ -204,15 +206,15 @@ class Pool {
 
   std::atomic<bool> busy_{false};
   int workers_ = 0;
-  alignas(64) const int cores_ = available_cores();
-  /// Whether, as a worker last saw it, some of the threads share a core.
-  std::atomic<bool> crowded_{false};
+  const int cores_ = available_cores();
 
   std::mutex error_mutex_;
   std::exception_ptr error_;
   alignas(64) std::atomic<std::uint32_t> job_number_{0};
   /// The number of workers inside the job, plus `open` while more may join.
   std::atomic<std::uint32_t> attendance_{0};
+  /// Whether a worker in the job may be on the same core as another thread.
+  std::atomic<bool> crowded_{false};
   std::optional<Job> job_;
   std::array<Share, max_threads> shares_;
 };
