@@ -56,7 +56,12 @@ class Reduction {
     const double long_task = std::max(4096 * plan_.grain, 256.0);
     const bool shares_results =
         tiling_.box_count() >= 2 * std::ceil(plan_.grain) && results_ < 2 * num_threads();
-    const std::int64_t enough_tasks = shares_results ? 8 * num_threads() : 0;
+    // Each segment's results go from one core's cache to another's, so it should have many terms.
+    constexpr double terms_per_task = 64;
+    const double enough_tasks = shares_results
+                                    ? std::clamp<double>(terms_ * results_ / terms_per_task,
+                                                         num_threads(), 8 * num_threads())
+                                    : 0;
     for (;; segment_boxes_ *= 2) {
       segments_ = ceil_div(tiling_.boxes_per_result(), segment_boxes_);
       if (segments_ == 1 || results_ * segments_ < 2 * enough_tasks || segment_boxes_ >= long_task)

@@ -120,7 +120,10 @@ void Tiling::fill_box(std::int64_t elements) {
       continue;
     }
     // Even pieces, of whole kernel blocks where that costs little.
-    const std::int64_t piece = ceil_div(shape_[axis], ceil_div(shape_[axis], room));
+    std::int64_t pieces = ceil_div(shape_[axis], room);
+    // Threads could not share three or five boxes of results evenly.
+    if (reduced_axes_ != 0 && !is_reduced(axis)) pieces = round_up(pieces, 2);
+    const std::int64_t piece = ceil_div(shape_[axis], pieces);
     const std::int64_t unit = max_block / std::gcd(others, max_block);
     extents_[axis] = std::min(piece >= unit ? round_up(piece, unit) : piece, shape_[axis]);
     return;
