@@ -45,7 +45,8 @@ class Quicksort {
       parallel_for(std::ssize(parts), 1, [&](std::int64_t i, std::int64_t end) {
         for (; i < end; ++i) {
           Keys& low = halves[2 * i] = parts[i];
-          if (std::ssize(low) > kernels_.few) halves[2 * i + 1] = split(low, sampled_median(low));
+          if (std::ssize(low) > kernels_.few)
+            halves[2 * i + 1] = split(low, sampled_pivot(low, low));
         }
       });
       parts.swap(halves);
@@ -65,7 +66,8 @@ class Quicksort {
         return std::sort_heap(keys.data(), keys.data() + keys.size());
       }
       if (std::ssize(keys) >= 64 * worth_sampling) check_interrupt();
-      const Key pivot = std::ssize(keys) < worth_sampling ? ninther(keys) : sampled_median(keys);
+      const Key pivot =
+          std::ssize(keys) < worth_sampling ? ninther(keys) : sampled_pivot(keys, wanted);
       const Keys high = split(keys, pivot);
       sort(keys, wanted, depth_left);
       keys = high;
@@ -103,7 +105,8 @@ class Quicksort {
     return median(third(0), third(1), third(2));
   }
 
-  Key sampled_median(Keys keys) const {
+  /// About the median, unless `wanted` lies to one side of it: then a key just beyond `wanted`.
+  Key sampled_pivot(Keys keys, Keys wanted) const {
     constexpr std::int64_t most = 64;
     const std::int64_t count = std::min(most, kernels_.few);
     const std::int64_t step = std::ssize(keys) / count;
@@ -112,7 +115,10 @@ class Quicksort {
     for (std::int64_t i = 0; i < count; ++i)
       sample[i] = keys[i * step + step * (i * 39 % most) / most];
     kernels_.sort_few(sample, count);
-    return sample[count / 2];
+    const std::int64_t margin = 1 + count / 16;
+    const std::int64_t above = (&wanted.back() - keys.data()) / step + margin;
+    const std::int64_t below = std::min((wanted.data() - keys.data()) / step, count - 1) - margin;
+    return sample[std::max(std::min(count / 2, above), below)];
   }
 
   const SortKernels<Key>& kernels_;

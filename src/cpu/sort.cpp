@@ -88,53 +88,33 @@ void sort_values(const View& x, bool descending, Wanted wanted, const View& out,
   });
 }
 
-/// An unsigned integer in the order wanted. Equal values, and all NaNs, have equal ranks.
-template <class T>
-Word rank_of(T value, Word flip) {
-  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, Word>;
-  constexpr int top = 8 * sizeof(T) - 1;
-  constexpr Bits sign = Bits{1} << top;
-  const Bits bits = std::bit_cast<Bits>(value) ^ static_cast<Bits>(flip);
-  if constexpr (std::is_integral_v<T>) {
-    return bits ^ sign;
-  } else {
-    if (std::isnan(value)) [[unlikely]]
-      return static_cast<Bits>(-1);
-    const Bits negative = -(bits >> top);
-    return static_cast<Bits>(sign + (((bits & ~sign) ^ negative) - negative));
-  }
-}
-
-/// Sorts positions by packing each below the leading bits of its value's rank, which makes ties
-/// keep their order. The packed words are normal doubles, which sort faster than integers.
+/// Sorts positions by the words of a `Packing`.
 template <class T>
 class RowOrder {
  public:
-  RowOrder(std::int64_t length, Word flip)
+  RowOrder(std::int64_t length, Word flip, const KeyCodec& codec)
       : length_(length),
         flip_(flip),
-        position_bits_(static_cast<int>(std::bit_width(Word(length - 1)))) {}
+        position_bits_(static_cast<int>(std::bit_width(Word(length - 1)))),
+        codec_(codec) {}
 
   void find(const T* values, Wanted wanted, Word* order, bool on_threads) {
     values_ = values;
     on_threads_ = on_threads;
     const int shift = std::max(rank_bits() - room(), 0);
-    pass(length_, on_threads, [&](std::int64_t i, std::int64_t end) {
-      const RowOrder local = *this;
-      for (; i < end; ++i) order[i] = local.pack(i, shift);
+    pass(length_, on_threads, [&](std::int64_t begin, std::int64_t end) {
+      codec_.pack(values, order, begin, end, packing(shift));
     });
     if (!wanted || !select(order, *wanted, shift)) sort(order, length_, shift);
-    pass(length_, on_threads, [order, mask = position_mask()](std::int64_t i, std::int64_t end) {
-      for (; i < end; ++i) order[i] &= mask;
+    pass(length_, on_threads, [&](std::int64_t begin, std::int64_t end) {
+      kernels().unpack(order + begin, end - begin, position_mask());
     });
   }
 
  private:
-  static constexpr Word least_normal = Word{1} << 52;
-  static constexpr int word_bits = 62;
-
-  int room() const { return word_bits - position_bits_; }
+  int room() const { return Packing::word_bits - position_bits_; }
   Word position_mask() const { return (Word{1} << position_bits_) - 1; }
+  Packing packing(int shift) const { return {flip_, base_, shift, position_bits_}; }
 
   /// How many bits tell the ranks apart, once `base_` is taken off. 64-bit integers seldom use all.
   int rank_bits() {
@@ -149,11 +129,6 @@ class RowOrder {
     return static_cast<int>(std::bit_width(high - low));
   }
 
-  Word pack(Word position, int shift) const {
-    const Word digit = (rank_of(values_[position], flip_) - base_) >> shift;
-    return ((digit << position_bits_ & ((Word{1} << word_bits) - 1)) | position) + least_normal;
-  }
-
   auto tie_test() const {
     return [mask = position_mask()](Word a, Word b) { return (a ^ b) <= mask; };
   }
@@ -161,14 +136,11 @@ class RowOrder {
   /// Returns false if the `shift` bits that were left out may change what belongs in `ranks`.
   bool select(Word* words, engine::Ranks ranks, int shift) const {
     const std::span keys(reinterpret_cast<double*>(words), length_);
-    Quicksort<double>(kernels().float64).select(keys, keys.first(ranks.end).subspan(ranks.first));
-    if (shift == 0) return true;
-    const Word low = words[ranks.first] & ~position_mask();
-    const Word reach = (words[ranks.end - 1] | position_mask()) - low;
-    const auto is_among = [=](Word word) { return word - low <= reach; };
-    return std::count_if(words, words + length_, is_among) == ranks.end - ranks.first &&
-           std::adjacent_find(words + ranks.first, words + ranks.end, tie_test()) ==
-               words + ranks.end;
+    // Any tie with a wanted word shows among its two neighbours in sorted order.
+    const std::int64_t first = std::max<std::int64_t>(ranks.first - 1, 0);
+    const std::int64_t end = std::min(ranks.end + 1, length_);
+    Quicksort<double>(kernels().float64).select(keys, keys.first(end).subspan(first));
+    return shift == 0 || std::adjacent_find(words + first, words + end, tie_test()) == words + end;
   }
 
   /// Sorts packed words, and then each run of ties by the `shift` bits that were left out.
@@ -184,7 +156,8 @@ class RowOrder {
     for (Word* run = words; (run = std::adjacent_find(run, end, ties)) != end;) {
       const Word first = *run;
       Word* past = run;
-      for (; past != end && ties(first, *past); ++past) *past = pack(*past & mask, next_shift);
+      for (; past != end && ties(first, *past); ++past)
+        *past = packing(next_shift).word(values_, *past & mask);
       if (next_shift > 0 || !std::is_sorted(run, past)) sort(run, past - run, next_shift);
       run = past;
     }
@@ -193,16 +166,18 @@ class RowOrder {
   std::int64_t length_;
   Word flip_;
   int position_bits_;
+  const KeyCodec& codec_;
   const T* values_ = nullptr;
   Word base_ = 0;
   bool on_threads_ = false;
 };
 
 template <class T>
-void sort_positions(const View& x, bool descending, Wanted wanted, const View& out) {
+void sort_positions(const View& x, bool descending, Wanted wanted, const View& out,
+                    const KeyCodec& codec) {
   const std::int64_t length = x.shape.back();
   for_row_groups(x, [&](std::int64_t row, std::int64_t end, bool on_threads) {
-    RowOrder<T> order(length, order_flip(x.dtype, descending));
+    RowOrder<T> order(length, order_flip(x.dtype, descending), codec);
     for (; row < end; ++row) {
       order.find(x.as<T>() + row * length, wanted, out.as<Word>() + row * length, on_threads);
     }
@@ -239,10 +214,16 @@ class VectorSorter final : public engine::Sorter {
   }
 
   static void positions(const View& x, bool descending, Wanted wanted, const View& out) {
-    const auto of_floats = itemsize(x.dtype) == 4 ? sort_positions<float> : sort_positions<double>;
-    const auto of_integers =
-        itemsize(x.dtype) == 4 ? sort_positions<std::int32_t> : sort_positions<std::int64_t>;
-    (is_inexact(x.dtype) ? of_floats : of_integers)(x, descending, wanted, out);
+    const SortKernelSet& set = kernels();
+    if (x.dtype == DType::float32) {
+      sort_positions<float>(x, descending, wanted, out, set.float32_codec);
+    } else if (x.dtype == DType::float64) {
+      sort_positions<double>(x, descending, wanted, out, set.float64_codec);
+    } else if (itemsize(x.dtype) == 4) {
+      sort_positions<std::int32_t>(x, descending, wanted, out, set.int32_codec);
+    } else {
+      sort_positions<std::int64_t>(x, descending, wanted, out, set.int64_codec);
+    }
   }
 };
 

@@ -79,7 +79,7 @@ Tensor count_nonzero(const Tensor& x, const std::optional<Axes>& axes, bool keep
   if (normalize_axes("count_nonzero", axes, x.ndim()).size() < x.ndim()) {
     return fuse([&] { return sum(to_dtype(x, DType::bool_), axes, keepdims); });
   }
-  const Tensor mask = dense(x, DType::bool_);
+  const Tensor mask = AxisLines(x, 0, DType::bool_).values();  // In any order.
   const auto& masker = engine::backend<engine::Masker>("count_nonzero", x.device());
   return full(Shape::filled(keepdims ? x.ndim() : 0, 1), masker.count_true(engine::read(mask)),
               DType::int64, x.device());

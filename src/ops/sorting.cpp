@@ -208,8 +208,9 @@ Unique unique(const Tensor& x, const UniqueOptions& options) {
   const bool by_slices = options.axis && x.ndim() > 1;
   const auto [sorted, order, starts] =
       by_slices ? runs_of_slices(moveaxis(x, {axis}, {0})) : runs_of_elements(x, options);
-  const Tensor firsts = nonzero(starts)[0];
-  Unique result{take(sorted, firsts, 0), {}, {}, {}};
+  const Tensor firsts = options.indices || options.counts ? nonzero(starts)[0] : Tensor();
+  Unique result{
+      firsts.defined() ? take(sorted, firsts, 0) : index_get(sorted, {starts}), {}, {}, {}};
   if (axis > 0) result.values = moveaxis(result.values, {0}, {axis});
   if (options.indices) result.indices = take(order, firsts);
   if (options.counts) result.counts = diff(firsts, 1, 0, {}, starts.size());

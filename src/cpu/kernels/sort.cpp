@@ -218,16 +218,33 @@ void decode(void* keys, std::int64_t count, std::uint64_t flip) {
                      [&](auto key) { return reorder<T>(key) ^ static_cast<Word<T>>(flip); });
 }
 
+template <class T>
+void pack(const void* values, std::uint64_t* __restrict words, std::int64_t begin, std::int64_t end,
+          Packing packing) {
+  constexpr std::int64_t block = 16;  // The compiler vectorises a loop of a fixed length.
+  const auto fill = [&](std::int64_t i) {
+    words[i] = packing.word(static_cast<const T*>(values), i);
+  };
+  for (; begin + block <= end; begin += block) {
+    for (std::int64_t i = 0; i < block; ++i) fill(begin + i);
+  }
+  for (; begin < end; ++begin) fill(begin);
+}
+
+void unpack(std::uint64_t* words, std::int64_t count, std::uint64_t mask) {
+  map_words<std::uint64_t>(words, words, count, [mask](auto word) { return word & mask; });
+}
+
 template <class Key>
 constexpr SortKernels<Key> kernels{most_rows * width<Key>, sort_few<Key>, partition<Key>};
 template <class T>
-constexpr KeyCodec codec{encode<T>, decode<T>};
+constexpr KeyCodec codec{encode<T>, decode<T>, pack<T>};
 
 }  // namespace
 
 SortKernelSet sort_kernels() {
   return {kernels<std::int32_t>, kernels<std::int64_t>, kernels<double>, codec<std::int32_t>,
-          codec<std::int64_t>,   codec<float>,          codec<double>};
+          codec<std::int64_t>,   codec<float>,          codec<double>,   unpack};
 }
 
 }  // namespace argand::cpu::ARGAND_TARGET
