@@ -118,11 +118,11 @@ ARGAND_INLINE GuardedReal<R> expm1(R x) {
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> exp(Complex<R> z) {
   // An imaginary exponent is common, and e^0 is exactly 1.
-  if (all(z.re == 0)) return cis(z.im);
+  if (all(z.re == 0)) return {on_circle(z.im), is_reducible(z.im)};
   const auto tame = (abs(z.re) < exp_limit<R>)&is_reducible(z.im);
   if (all(tame)) [[likely]]
-    return {multiply(bounded_exp(z.re), cis(z.im).value), tame};
-  return {multiply(exp(z.re), cis(z.im).value), (z.re < exp_limit<R>)&is_reducible(z.im)};
+    return {multiply(bounded_exp(z.re), on_circle(z.im)), tame};
+  return {multiply(exp(z.re), on_circle(z.im)), (z.re < exp_limit<R>)&is_reducible(z.im)};
 }
 
 template <RealLane R>

@@ -68,19 +68,24 @@ struct Circular {
 
 inline constexpr double near_axis = 0.8;
 
+/// For |x| up to about pi/4.
 template <RealLane R>
-ARGAND_INLINE Circular<R> circular(ReducedAngle<R> angle) {
-  const R x = angle.rest;
+ARGAND_INLINE Circular<R> small_circular(R x) {
   const R square = x * x;
   const R curve = cos_tail(square);
-  const R cos = mul_add(square, curve, 1);
   // Adding 0 keeps the sign of sin(-0).
-  const R sin = mul_add(x, mul_add(square, sin_tail(square), 0), x);
+  return {mul_add(square, curve, 1), mul_add(x, mul_add(square, sin_tail(square), 0), x),
+          -(square * curve)};
+}
+
+template <RealLane R>
+ARGAND_INLINE Circular<R> circular(ReducedAngle<R> angle) {
+  const auto [cos, sin, cos_gap] = small_circular(angle.rest);
   const auto odd_quarter = angle.quarters << sign_position<R>;
   const auto second_half = angle.quarters << (sign_position<R> - 1);
   const R swap = R::from_bits(odd_quarter);
   return {flip_sign(select_by_sign(swap, sin, cos), second_half ^ odd_quarter),
-          flip_sign(select_by_sign(swap, cos, sin), second_half), -(square * curve)};
+          flip_sign(select_by_sign(swap, cos, sin), second_half), cos_gap};
 }
 
 template <RealLane R>
@@ -104,10 +109,21 @@ ARGAND_INLINE GuardedReal<R> tan(R x) {
   return {turn.sin / turn.cos, is_reducible(x)};
 }
 
+/// For a reducible x.
+template <RealLane R>
+ARGAND_INLINE Complex<R> on_circle(R x) {
+  const Circular<R> turn = circular(x);
+  return {turn.cos, turn.sin};
+}
+
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> cis(R x) {
-  const Circular<R> turn = circular(x);
-  return {{turn.cos, turn.sin}, is_reducible(x)};
+  // The small phases of a time step are their own reduction.
+  if (const auto small = abs(x) < 0.78; all(small)) {
+    const Circular<R> turn = small_circular(x);
+    return {{turn.cos, turn.sin}, small};
+  }
+  return {on_circle(x), is_reducible(x)};
 }
 
 template <RealLane R>

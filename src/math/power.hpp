@@ -143,8 +143,8 @@ ARGAND_INLINE R exp2(R x) {
 
 template <RealLane R>
 ARGAND_INLINE GuardedComplex<R> exp2(Complex<R> z) {
-  const auto [unit, usual] = cis(z.im * ln2);
-  return {multiply(exp2(z.re), unit), usual & (z.re < exponent_bias<R>)};
+  const R angle = z.im * ln2;
+  return {multiply(exp2(z.re), on_circle(angle)), is_reducible(angle) & (z.re < exponent_bias<R>)};
 }
 
 /// A step of Halley's method toward the cube root of x, which triples the correct digits.
