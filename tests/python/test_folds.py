@@ -49,3 +49,21 @@ def test_extremes_skip_nans(records, name, dtype):
         for axes in reductions(shape):
             got = getattr(ag, name)(tensor, axes).detach()
             np.testing.assert_array_equal(got, getattr(np, name)(x, axes), strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float32"])
+@pytest.mark.parametrize("name", ["sum", "prod", "max", "min"])
+def test_initial_is_one_more_term(name, dtype):
+    x = np.arange(6).reshape(2, 3).astype(dtype)
+    for values, axis in itertools.product([x, x[:0]], [None, 0, 1]):
+        expected = getattr(np, name)(values, axis, initial=2, keepdims=True)
+        got = getattr(ag.asarray(values), name)(axis, initial=2, keepdims=True)
+        np.testing.assert_array_equal(got, expected, strict=True)
+
+
+def test_initial_is_one_real_value_for_real_terms():
+    with pytest.raises(ValueError, match="one value"):
+        ag.sum([1.0], initial=[1, 2])
+    for initial in (1j, ag.asarray(1j)):
+        with pytest.raises(TypeError):
+            ag.sum([1.0], initial=initial)

@@ -227,7 +227,7 @@ def test_shortcuts_on_edge_values(records, dtype):
         lambda xp, x: xp.nansum(x[:, None], axis=1),
     ]:
         np.testing.assert_array_equal(function(ag, tensor).detach(), function(np, x), strict=True)
-    finite = tensor[np.isfinite(x)]
+    finite = tensor[np.isfinite(x) & (abs(x) != values[1])]  # The least subnormal has no half.
     for weight, expected in [(0, finite), (0.5, 0 * finite), (1, -finite)]:
         np.testing.assert_array_equal(ag.lerp(finite, -finite, weight).detach(), expected.detach())
 
