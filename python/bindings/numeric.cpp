@@ -47,7 +47,7 @@ ARGAND_BINDINGS(module, tensor) {
   module.def("nancumsum", &nancumsum, "x"_a, axis, dtype, skips_nan)
       .def("nancumprod", &nancumprod, "x"_a, axis, dtype, skips_nan)
       .def("median", &median, "x"_a, axis, nb::kw_only(), keepdims,
-           "The middle value, or NaN if any is.")
+           "The middle value, or the mean of the middle two. NaN if any value is.")
       .def("logsumexp", &logsumexp, "x"_a, axis, nb::kw_only(), keepdims,
            "log(sum(exp(x))), without overflow.");
 

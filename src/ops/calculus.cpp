@@ -16,6 +16,7 @@
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
 #include "engine/interpolator.hpp"
+#include "ops/at_precision.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
@@ -26,11 +27,6 @@ Tensor along_axis(const Tensor& vector, int axis, int ndim) {
   Shape shape = Shape::filled(ndim - axis, 1);
   shape[0] = vector.size();
   return reshape(vector, shape);
-}
-
-/// `x` in the precision of `dtype`, and real if it is.
-Tensor at_precision(const Tensor& x, DType dtype) {
-  return to_dtype(x, x.is_complex() ? complex_type(dtype) : real_type(dtype));
 }
 
 /// Values on straight lines between the rising `xp`, and level beyond them.

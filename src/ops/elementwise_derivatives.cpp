@@ -9,6 +9,7 @@
 #include "argand/views.hpp"
 #include "autograd/recompute.hpp"
 #include "autograd/record.hpp"
+#include "ops/at_precision.hpp"
 #include "ops/derivative_forms.hpp"
 
 namespace argand {
@@ -146,13 +147,6 @@ RULE(bitwise_left_shift) RULE(bitwise_right_shift)
 
 const Partials& partials_of(Op op) { return rules[static_cast<std::size_t>(op)]; }
 
-/// `x` as floats of the precision that `dtype` computes in.
-Tensor widened(Tensor x, DType dtype) {
-  if (!x.defined()) return x;
-  const DType part = real_type(compute_type(dtype));
-  return real_type(x.dtype()) == part ? x : astype(x, x.is_complex() ? complex_type(part) : part);
-}
-
 /// `numbers` stands in for the first two operands where they were no tensors.
 void pull_back(Op op, const std::array<Scalar, 2>& numbers, autograd::Backward& pass) {
   const Partials& partials = partials_of(op);
@@ -163,9 +157,10 @@ void pull_back(Op op, const std::array<Scalar, 2>& numbers, autograd::Backward& 
   const DType dtype = pass.grad().dtype();
   const auto saved = [&](Reads value, int index) {
     if ((reads & value) == 0) return Tensor();
-    return op == Op::where ? pass.saved(index) : widened(pass.saved(index), dtype);
+    Tensor x = pass.saved(index);
+    return op == Op::where || !x.defined() ? x : at_precision(x, dtype);
   };
-  const Tensor g = widened(pass.grad(), dtype);
+  const Tensor g = at_precision(pass.grad(), dtype);
   const Tensor first = saved(X1, 0);
   const Tensor second = saved(X2, 1);
   const Tensor y = saved(Y, 2);

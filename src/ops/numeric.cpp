@@ -12,18 +12,13 @@
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "ops/apply.hpp"
+#include "ops/at_precision.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
 namespace {
 
 using engine::Op;
-
-/// The operand at the precision that `dtype` computes in. A real one stays real.
-Tensor at_precision(const Operand& x, DType dtype) {
-  const DType compute = compute_type(dtype);
-  return to_tensor(x, is_complex(common_type({x})) ? compute : real_type(compute));
-}
 
 /// False for no bound, and for a number beyond its end of an integer dtype's range.
 bool can_bind(const std::optional<Operand>& bound, DType dtype, bool is_low) {
