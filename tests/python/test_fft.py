@@ -61,7 +61,7 @@ def check(family, x, tensor, s, axes, **options):
 def test_every_short_length_in_rows_and_in_columns(family, precision):
     rng = np.random.default_rng(1)
     errors = []
-    for n in [*range(1, 140), 180, 230, 256, 257, 262, 368, 509, 512, 640]:
+    for n in [*range(1, 140), 180, 230, 256, 257, 262, 289, 368, 400, 509, 512, 640, 900]:
         axis = int(rng.integers(2))
         x = input_for(rng, family, (19, n) if axis else (n, 19), precision, axis)
         errors.append(check(family, x, ag.asarray(x), [n], [axis], centered=rng.random() < 0.5))
@@ -109,6 +109,7 @@ def test_random_axes_strides_lengths_and_norms(family):
         ((9, 100, 96), [0, 1, 2]),
         ((9, 100, 96), [2, 1, 0]),
         ((3, 20_000), [1]),
+        ((5, 48_000), [1]),
         ((6000, 3), [0]),
     ],
 )
@@ -154,6 +155,31 @@ def test_an_impulse_gives_accurate_roots_of_unity(n):
 def test_real_input_to_a_complex_transform_which_then_runs_in_place(shape):
     x = random_array(np.random.default_rng(10), shape, "float32")
     check("fft", x, ag.asarray(x), None, list(range(x.ndim)))
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("family", ["fft", "rfft", "irfft"])
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((9, 60), [1]),
+        ((60, 9), [0]),
+        ((9, 211), [1]),
+        ((48, 50), [0, 1]),
+        ((4096,), [0]),
+        ((4099,), [0]),
+        ((100_000,), [0]),
+    ],
+)
+def test_a_normalised_transform_of_huge_values_does_not_overflow(family, shape, axes, precision):
+    x = input_for(np.random.default_rng(11), family, shape, precision, axes[-1])
+    x = 1 + x / (4 * abs(x).max())
+    huge = 2.0 ** (np.finfo(precision).maxexp - 3)
+    transform = getattr(ag.fft, family + "n")
+    options = ([shape[axis] for axis in axes], axes, "backward" if family == "irfft" else "forward")
+    expected = np.asarray(transform(x, *options)) * huge
+    assert np.isfinite(expected).all()
+    np.testing.assert_array_equal(np.asarray(transform(x * huge, *options)), expected)
 
 
 def test_broadcast_input():

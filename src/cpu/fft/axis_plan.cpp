@@ -8,13 +8,22 @@
 namespace argand::cpu::fft {
 namespace {
 
-/// For an element to be copied in and out, and for a slot to be transposed in and out.
+/// For an element to be copied in and out.
 constexpr double staging_cycles = 5;
-constexpr double transposing_cycles = 6;
+/// What a slot costs on top to be untangled along its line.
+constexpr double untangling_cycles = 3;
+/// No method may depend on the number of threads, so this stands in for it.
+constexpr std::int64_t many_lines = 4;
 /// A thread's work area may exceed these only where it is a small part of the array. Strided lines
 /// get more, since one at a time they would read every cache line many times.
 constexpr std::int64_t small_work_area = 2200 << 10;
 constexpr std::int64_t small_strided_work_area = 16 << 20;
+
+/// What a slot costs on top to come from rows and go back.
+template <class T>
+double transposing_cycles(std::int64_t length) {
+  return moves_singly<T> && 2 * length * std::int64_t{sizeof(T)} < short_row_bytes ? 3 : 4.5;
+}
 
 /// How each method would do a complex transform.
 template <class T>
@@ -57,25 +66,29 @@ AxisPlan<T>::AxisPlan(const Transform& transform, int axis, std::int64_t lines, 
   const bool comes_out_doubled = transform.is_halved() && transform.form == FftForm::from_real;
   scale_ = static_cast<T>(comes_out_doubled ? scale / 2 : scale);
 
-  const auto recipes = cached<Recipes<T>>(transform.core());
+  Transform each_line = transform;
+  each_line.is_one_of_many = lines >= many_lines;
+  const auto recipes = cached<Recipes<T>>(each_line.core());
   const std::int64_t length = transform.complex_length();
+  const int lanes = active_kernels<T>().lanes;
   const bool staged = !contiguous || (transform.form != FftForm::complex && !transform.is_halved());
   line_cycles_ = recipes->line.cycles + (staged ? staging_cycles * transform.length : 0);
+  if (transform.is_halved()) line_cycles_ += untangling_cycles * length / lanes;
   const double by_line = line_cycles_ * lines;
 
-  const int lanes = active_kernels<T>().lanes;
   const std::int64_t area = recipes->lane.slots() * lanes;
   const std::int64_t allowance = contiguous ? small_work_area : small_strided_work_area;
   const bool area_is_small =
       area * 2 * std::int64_t{sizeof(T)} <= allowance || 8 * area <= length * lines;
-  const double group_cycles = recipes->lane.cycles + (contiguous ? transposing_cycles * length : 0);
+  const double group_cycles =
+      recipes->lane.cycles + (contiguous ? transposing_cycles<T>(length) * length : 0);
   const double in_lanes = area_is_small ? group_cycles * ceil_div(lines, lanes) : impossible;
 
   cycles_ = std::min(by_line, in_lanes);
   if (in_lanes <= by_line) {
     lane_plan_ = cached<LanePlan<T>>(transform);
   } else {
-    line_plan_ = cached<LinePlan<T>>(transform);
+    line_plan_ = cached<LinePlan<T>>(each_line);
   }
 }
 

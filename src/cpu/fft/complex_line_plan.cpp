@@ -65,17 +65,17 @@ template <class T>
 void FoldedPlan<T>::run(const LineJob<T>& job, T* middle, Threads threads) const {
   if (in_registers_) {
     return second_->run(FoldJob<T>{job.source, job.target, job.next_source, job.scale,
-                                   first_->program().input.legs, coarse_.data(), job.factors});
+                                   first_->program().input.legs + 1, coarse_.data(), job.factors});
   }
   const Twist<T> twist{coarse_.data(), fine_.data(),
                        static_cast<int>(((rows_ - 1) >> fine_bits_) + 1), fine_bits_};
   first_->run({.source = {job.source, 2 * columns_, 2},
                .target = {middle, 2, 2 * rows_},
                .count = columns_,
-               .scale = 1,
+               .scale = job.scale,
                .twist = &twist},
               {}, threads);
-  second_->run({{middle, 2 * rows_, 2}, {job.target, 2 * rows_, 2}, rows_, job.scale}, {}, threads);
+  second_->run({{middle, 2 * rows_, 2}, {job.target, 2 * rows_, 2}, rows_, 1}, {}, threads);
 }
 
 template <class T>
@@ -143,7 +143,7 @@ void ComplexLinePlan<T>::run(const LineJob<T>& job, T* work, Threads threads) co
   };
   T* signal = work;
   T* frequencies = work + 2 * inner_length_;
-  multiply<T>(job.source, chirp_from(transform_.input_origin), 1, signal, n, threads);
+  multiply<T>(job.source, chirp_from(transform_.input_origin), job.scale, signal, n, threads);
   for_ranges(threads, 2 * (inner_length_ - n), 0.25, [&](std::int64_t begin, std::int64_t end) {
     std::fill(signal + 2 * n + begin, signal + 2 * n + end, 0);
   });
@@ -151,7 +151,7 @@ void ComplexLinePlan<T>::run(const LineJob<T>& job, T* work, Threads threads) co
   multiply<T>(frequencies, spectrum_.data(), static_cast<T>(1 / static_cast<double>(inner_length_)),
               frequencies, inner_length_, threads);
   backward_->run({frequencies, signal, job.next_source, 1}, signal, threads);
-  multiply<T>(signal, chirp_from(transform_.output_origin), job.scale, job.target, n, threads);
+  multiply<T>(signal, chirp_from(transform_.output_origin), 1, job.target, n, threads);
 }
 
 template class FoldedPlan<float>;

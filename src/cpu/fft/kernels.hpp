@@ -16,8 +16,13 @@ namespace argand::cpu::fft {
 
 using Slot = std::int32_t;
 
-/// Radices up to this one, but for 14, are unrolled. Larger ones are odd primes and run in loops.
-inline constexpr int largest_unrolled_radix = 16;
+/// Calls `RADIX` with each radix that is unrolled. The others are odd primes and run in loops.
+// clang-format off
+#define ARGAND_FFT_UNROLLED_RADICES(RADIX)                                          \
+  RADIX(2) RADIX(3) RADIX(4) RADIX(5) RADIX(6) RADIX(7) RADIX(8) RADIX(9) RADIX(10) \
+  RADIX(11) RADIX(12) RADIX(13) RADIX(15) RADIX(16) RADIX(20)
+// clang-format on
+inline constexpr int largest_unrolled_prime = 13;
 inline constexpr int largest_radix = 127;
 
 /// Of the pairs of outputs that a looped radix has `left`, how many it computes at once: from 4,
@@ -64,6 +69,15 @@ struct Step {
   const T* roots = nullptr;
 };
 
+/// Contiguous lines below this size are too short for the hardware to prefetch, and a group of them
+/// stays in the first-level cache.
+inline constexpr std::int64_t short_row_bytes = 4096;
+
+/// Whether a complex number is large enough to be moved on its own, so that butterflies can read
+/// short rows with no transposition.
+template <class T>
+inline constexpr bool moves_singly = 2 * sizeof(T) == 16;
+
 /// How lines enter or leave the work area.
 struct Port {
   bool is_complex;
@@ -71,7 +85,8 @@ struct Port {
   /// The vector that holds each scalar of a line, in bytes from the start of the work area.
   const std::int32_t* places;
   /// If the adjoining step is butterflies over exactly the line's elements, the element on each leg
-  /// of each. Otherwise null.
+  /// of each. Otherwise null. An input's go in the order of memory, each after its number in the
+  /// step, and two real samples count as one element.
   const Slot* legs;
 };
 
@@ -119,11 +134,11 @@ struct LaneJob {
   Lines<const T> source;
   Lines<T> target;
   std::int64_t count;
+  /// For the input, so that no sum is larger than the result needs.
   T scale;
   /// How many whole groups run together. `work` has room for one more.
   int block_groups = 1;
-  /// If set, it replaces `scale`. The target's lines are then contiguous and at least a vector
-  /// long.
+  /// If set, the target's lines are contiguous and at least a vector long.
   const Twist<T>* twist = nullptr;
   Factors<T> factors = {};
 };
@@ -160,6 +175,7 @@ struct UntangleJob {
   /// `fine`.
   const T* coarse;
   const T* fine;
+  T scale;  ///< For the source.
 };
 
 template <class T>

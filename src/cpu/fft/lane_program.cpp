@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <complex>
+#include <numeric>
 #include <utility>
 
+#include "cpu/fft/index_maps.hpp"
 #include "cpu/fft/recipe.hpp"
 #include "cpu/fft/roots.hpp"
 #include "cpu/fft/slots.hpp"
@@ -18,17 +20,6 @@ struct Placement {
   Slots input;
   Slots output;
 };
-
-/// The powers of a generator of the integers modulo `prime`.
-std::vector<std::int64_t> generator_powers(std::int64_t prime) {
-  for (std::int64_t candidate = 2;; ++candidate) {
-    std::vector<std::int64_t> powers{1};
-    for (std::int64_t next = candidate; next != 1; next = next * candidate % prime) {
-      powers.push_back(next);
-    }
-    if (std::ssize(powers) == prime - 1) return powers;
-  }
-}
 
 /// The forward DFT over its length: what a convolution with `kernel` multiplies by.
 Values spectrum(Values kernel) {
@@ -48,9 +39,13 @@ class Builder {
     Placement core = dft(transform.complex_length(), recipe);
     // The inverse transform is the forward one of the input read backwards.
     if (transform.inverse) core.input = rotated(core.input, 0, -1);
+    if (recipe.method == LaneRecipe::Method::cooley_tukey && !owned_.steps.empty()) {
+      connect_butterflies(core);
+    }
     switch (transform.form) {
       case FftForm::complex:
-        connect_complex(core, recipe.method == LaneRecipe::Method::cooley_tukey);
+        connect(owned_.program.input, rotated(core.input, transform.input_origin));
+        connect(owned_.program.output, rotated(core.output, transform.output_origin));
         break;
       case FftForm::from_real:
         connect_real_input(core);
@@ -120,45 +115,49 @@ class Builder {
     return table;
   }
 
-  /// In place, in slots of its own, from natural order to digit-reversed order.
+  /// In place, in slots of its own.
   Placement cooley_tukey(std::int64_t length) {
     const std::vector<int> radices = planner_.radices(length);
     const int n = static_cast<int>(length);
     // A gap after each leg of the first step keeps legs from falling into one cache set.
     const int first_span = radices.empty() ? 1 : n / radices.front();
     const int gap = first_span % 16 == 0 ? 1 : 0;
-    Placement placement{Slots(n), Slots(n)};
-    for (int i = 0; i < n; ++i) placement.input[i] = slots_ + i + i / first_span * gap;
-    slots_ = placement.input.back() + 1;
+    const auto slot = [=, start = slots_](int i) { return start + i + i / first_span * gap; };
+    slots_ = slot(n - 1) + 1;
 
     const Roots roots(n);
-    // Each step splits every run into `radix` shorter ones. A run ends up holding the frequencies
-    // that leave its remainder when divided by the number of runs.
-    std::vector<std::int64_t> remainders{0};
+    // Each step splits every run into `radix` shorter ones. These are the first of each.
+    Offsets runs{{0}, {0}};
     for (const int radix : radices) {
-      const int runs = static_cast<int>(remainders.size());
-      const int span = n / runs / radix;
+      const int count = static_cast<int>(runs.inputs.size());
+      const int span = n / count / radix;
+      const Offsets legs = leg_offsets(n, count, radix);
+      const bool twiddled = std::gcd(count, radix) > 1;
       Slots starts;
       Table<T> twiddles;
-      std::vector<std::int64_t> next;
-      for (const std::int64_t remainder : remainders) {
-        starts.push_back(placement.input[starts.size() * radix * span]);
-        for (std::int64_t j = 0; j < radix; ++j) {
-          if (runs > 1 && j > 0) append(twiddles, roots(remainder * j * span));
-          next.push_back(remainder + j * runs);
+      Offsets next;
+      for (int run = 0; run < count; ++run) {
+        starts.push_back(slot(run * radix * span));
+        for (int j = 0; j < radix; ++j) {
+          if (twiddled && j > 0) append(twiddles, roots(runs.outputs[run] * legs.inputs[j]));
+          next.inputs.push_back(wrap(runs.inputs[run] + legs.inputs[j], n));
+          next.outputs.push_back(wrap(runs.outputs[run] + legs.outputs[j], n));
         }
       }
       run_last({.kind = StepKind::butterflies,
-                .count = runs,
+                .count = count,
                 .from = keep(std::move(starts)),
                 .factors = keep(std::move(twiddles)),
                 .radix = radix,
-                .leg = runs == 1 ? span + gap : span,
+                .leg = count == 1 ? span + gap : span,
                 .span = span,
-                .roots = radix > largest_unrolled_radix ? keep(looped_roots(radix)) : nullptr});
-      remainders = std::move(next);
+                .roots = is_unrolled(radix) ? nullptr : keep(looped_roots(radix))});
+      runs = std::move(next);
     }
-    for (int i = 0; i < n; ++i) placement.output[remainders[i]] = placement.input[i];
+    Placement placement{Slots(n), Slots(n)};
+    for (int i = 0; i < n; ++i) {
+      placement.input[runs.inputs[i]] = placement.output[runs.outputs[i]] = slot(i);
+    }
     return placement;
   }
 
@@ -228,40 +227,46 @@ class Builder {
     return cooley_tukey(n);
   }
 
-  static Slots in_bytes(Slots vectors) {
+  /// A port for a line whose scalars are in `vectors`.
+  void connect_scalars(Port& port, Slots vectors) {
     const int vector_bytes = active_kernels<T>().lanes * int{sizeof(T)};
     for (Slot& vector : vectors) vector *= vector_bytes;
-    return vectors;
+    port.scalars = static_cast<int>(vectors.size());
+    port.places = keep(std::move(vectors));
   }
 
-  Port real_port(Slots vectors) {
-    const int scalars = static_cast<int>(vectors.size());
-    return {false, scalars, keep(in_bytes(std::move(vectors))), nullptr};
+  /// A port for a line whose complex elements are in `slots`.
+  void connect(Port& port, const Slots& slots) {
+    port.is_complex = true;
+    connect_scalars(port, both_parts(slots));
   }
 
-  /// `adjoining` is the step of butterflies, if any, that works on exactly these slots.
-  Port complex_port(const Slots& slots, const Step<T>* adjoining = nullptr) {
-    Port port{true, static_cast<int>(2 * slots.size()), keep(in_bytes(both_parts(slots))), nullptr};
-    if (adjoining == nullptr) return port;
+  /// The element on each leg of each butterfly, for a step that works on exactly these slots.
+  Slots legs_of(const Step<T>& step, const Slots& slots) const {
     Slots element_in(slots_);
     for (Slot i = 0; i < std::ssize(slots); ++i) element_in[slots[i]] = i;
     Slots legs;
-    for (int i = 0; i < adjoining->count * adjoining->span; ++i) {
-      const Slot first = adjoining->from[i / adjoining->span] + i % adjoining->span;
-      for (int j = 0; j < adjoining->radix; ++j) {
-        legs.push_back(element_in[first + j * adjoining->leg]);
-      }
+    for (int i = 0; i < step.count * step.span; ++i) {
+      const Slot first = step.from[i / step.span] + i % step.span;
+      for (int j = 0; j < step.radix; ++j) legs.push_back(element_in[first + j * step.leg]);
     }
-    port.legs = keep(std::move(legs));
-    return port;
+    return legs;
   }
 
-  void connect_complex(const Placement& core, bool only_butterflies) {
-    const bool adjoins = only_butterflies && !owned_.steps.empty();
-    owned_.program.input = complex_port(rotated(core.input, transform_.input_origin),
-                                        adjoins ? &owned_.steps.front() : nullptr);
-    owned_.program.output = complex_port(rotated(core.output, transform_.output_origin),
-                                         adjoins ? &owned_.steps.back() : nullptr);
+  /// Lets the first and the last butterflies meet any line that is the core's own input or output.
+  void connect_butterflies(const Placement& core) {
+    const bool is_complex = transform_.form == FftForm::complex;
+    const bool reads_pairs = transform_.form == FftForm::from_real && transform_.is_halved() &&
+                             transform_.odd_origin() == 0;
+    if (is_complex || reads_pairs) {
+      const Step<T>& first = owned_.steps.front();
+      const Slots legs = legs_of(first, rotated(core.input, transform_.core().input_origin));
+      owned_.program.input.legs = keep(in_memory_order(legs, first.radix));
+    }
+    if (is_complex) {
+      owned_.program.output.legs =
+          keep(legs_of(owned_.steps.back(), rotated(core.output, transform_.output_origin)));
+    }
   }
 
   /// With an even length the output is twice the transform, as `StepKind::untangle` leaves it.
@@ -276,8 +281,8 @@ class Builder {
       run_first(clear(parts(core.input, 1)));
       run_last(clear(parts({frequencies.front()}, 1)));
     }
-    owned_.program.input = real_port(rotated(samples(core.input), transform_.input_origin));
-    owned_.program.output = complex_port(frequencies);
+    connect_scalars(owned_.program.input, rotated(samples(core.input), transform_.input_origin));
+    connect(owned_.program.output, frequencies);
   }
 
   void connect_real_output(const Placement& core) {
@@ -293,8 +298,8 @@ class Builder {
       run_first(copy(slice(frequencies, 1, half + 1), mirrored, -1));
       run_first(clear(parts({frequencies.front()}, 1)));
     }
-    owned_.program.input = complex_port(frequencies);
-    owned_.program.output = real_port(rotated(samples(core.output), transform_.output_origin));
+    connect(owned_.program.input, frequencies);
+    connect_scalars(owned_.program.output, rotated(samples(core.output), transform_.output_origin));
   }
 
   /// The vectors that hold a real line.

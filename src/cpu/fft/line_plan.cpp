@@ -110,17 +110,17 @@ void LinePlan<T>::unstage(const T* line, const Lines<T>& target, Threads threads
 
 /// Frequency 0 and its partner come from the real parts or from one number, so they go apart.
 template <class T>
-void LinePlan<T>::untangle(const T* source, T* target, Threads threads) const {
+void LinePlan<T>::untangle(const T* source, T* target, T scale, Threads threads) const {
   const std::int64_t half = transform_.length / 2;
-  const T first = source[0];
-  const T last = transform_.form == FftForm::from_real ? source[1] : source[2 * half];
+  const T first = scale * source[0];
+  const T last = scale * source[transform_.form == FftForm::from_real ? 1 : 2 * half];
   if (transform_.form == FftForm::from_real) std::copy_n(target, 2, target + 2 * half);
   const auto untangle_runs = [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t run = begin; run < end; ++run) {
       const std::int64_t start = run * untangling_run;
       active_kernels<T>().untangle({source, target, half, start,
                                     std::min(start + untangling_run, half / 2 + 1),
-                                    &coarse_[2 * run], fine_.data()});
+                                    &coarse_[2 * run], fine_.data(), scale});
     }
   };
   for_ranges(threads, std::ssize(coarse_) / 2, 0.5 * sizeof(T) * untangling_run, untangle_runs);
@@ -139,19 +139,20 @@ void LinePlan<T>::run(const LaneJob<T>& line, T* work, Threads threads) const {
   const Lines<const T>& source = line.source;
   const Lines<T>& target = line.target;
   const T* input = source.data;
+  T scale = line.scale;
   if (!reads_directly(source)) {
     stage(source, work, threads);
     input = work;
   }
   if (transform_.is_halved() && transform_.form == FftForm::to_real) {
-    untangle(input, work, threads);
+    untangle(input, work, std::exchange(scale, 1), threads);
     input = work;
   }
   if (input == work) work += staging_size();
   T* output = writes_directly(target) ? target.data : std::exchange(work, work + staging_size());
-  core_.run({input, output, source.data + source.pitch, line.scale, line.factors}, work, threads);
+  core_.run({input, output, source.data + source.pitch, scale, line.factors}, work, threads);
   if (transform_.is_halved() && transform_.form == FftForm::from_real) {
-    untangle(output, output, threads);
+    untangle(output, output, 1, threads);
   }
   if (output != target.data) unstage(output, target, threads);
 }

@@ -99,7 +99,7 @@ class LinePlan {
   std::int64_t staging_size() const;
   void stage(const Lines<const T>& source, T* line, Threads threads) const;
   void unstage(const T* line, const Lines<T>& target, Threads threads) const;
-  void untangle(const T* source, T* target, Threads threads) const;
+  void untangle(const T* source, T* target, T scale, Threads threads) const;
 
   Transform transform_;
   ComplexLinePlan<T> core_;

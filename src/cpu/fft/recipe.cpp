@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "core/layout.hpp"
 
@@ -10,21 +11,48 @@ namespace {
 
 /// Offsets into a work area must fit 32 bits.
 constexpr std::int64_t longest_in_lanes = 1 << 20;
-/// In bytes. A larger line overflows the cache, and is worth sharing among threads.
-constexpr std::int64_t largest_register_fold = 256 << 10;
+/// In bytes. A larger line overflows the cache.
+constexpr std::int64_t largest_register_fold = 512 << 10;
+/// A larger one is worth sharing among threads, unless each can have lines of its own.
+constexpr std::int64_t largest_lone_register_fold = 256 << 10;
 /// Below this, Rader's method saves little over a looped radix, which is more accurate.
 constexpr std::int64_t smallest_rader_prime = 67;
 
-/// Cycles for a slot to pass through one step of each unrolled radix.
-constexpr std::array<double, largest_unrolled_radix + 1> unrolled_cycles{
-    impossible, impossible, 3.0, 3.5, 3.4, 4.7,        4.9, 6.4, 5.0,
-    7.1,        6.3,        9.5, 5.6, 11,  impossible, 7.2, 5.6};
+/// Cycles for a slot to pass through one step, which has twiddles only if its radix shares a prime
+/// with an earlier one.
+struct RadixCost {
+  int radix;
+  double plain;
+  double twiddled;
+};
+constexpr auto unrolled_costs = std::to_array<RadixCost>({{2, 2.1, 2.7},
+                                                          {3, 2.5, 3.3},
+                                                          {4, 2.4, 3.2},
+                                                          {5, 3.1, 4.5},
+                                                          {6, 2.9, 4.5},
+                                                          {7, 4.4, 5.6},
+                                                          {8, 2.9, 5.3},
+                                                          {9, 5.0, 6.3},
+                                                          {10, 3.9, 5.5},
+                                                          {11, 7.4, 8.2},
+                                                          {12, 3.9, 5.3},
+                                                          {13, 8.4, 9.1},
+                                                          {15, 4.9, 6.4},
+                                                          {16, 4.1, 5.3},
+                                                          {20, 4.6, 5.8}});
+
+/// What any step costs on top, for its call and for the misses among its loads.
+constexpr double step_cycles = 0.4;
 
 constexpr double looped_cycles(int radix) { return 5.5 + 0.52 * radix; }
 
 /// Cycles for a slot to enter and leave the work area, and to be twiddled and transposed on top.
 constexpr double transfer_cycles = 5;
 constexpr double twist_cycles = 5;
+/// For a slot to pass through a `FoldJob`'s first half, and the part of a transfer that this
+/// spares.
+constexpr double fold_cycles = 9;
+constexpr double entry_cycles = 3.5;
 constexpr double call_cycles = 130;
 
 /// The lengths with no prime factor above 7 that can hold Bluestein's convolution for `length`, up
@@ -60,9 +88,10 @@ Planner::Factoring Planner::factoring(std::int64_t length) {
     }
   };
   const std::int64_t prime = largest_prime_factor(length);
-  if (prime <= largest_unrolled_radix) {
-    for (int radix = 2; radix <= largest_unrolled_radix; ++radix) {
-      if (length % radix == 0) consider(radix, unrolled_cycles[radix]);
+  if (prime <= largest_unrolled_prime) {
+    for (const auto [radix, plain, twiddled] : unrolled_costs) {
+      if (length % radix != 0) continue;
+      consider(radix, step_cycles + (std::gcd(length / radix, radix) > 1 ? twiddled : plain));
     }
   } else if (prime <= largest_radix) {
     consider(prime, looped_cycles(static_cast<int>(prime)));
@@ -71,14 +100,9 @@ Planner::Factoring Planner::factoring(std::int64_t length) {
 }
 
 std::vector<int> Planner::radices(std::int64_t length) {
-  const bool short_line = length <= 1024;
   std::vector<int> radices;
   for (; length > 1; length /= radices.back()) radices.push_back(factoring(length).radix);
-  // A stride can land every leg of the first or last step in one cache set. That hurts stores most,
-  // until lines are so long that the loads come from memory.
-  std::ranges::sort(radices);
-  const auto looped = std::ranges::upper_bound(radices, largest_unrolled_radix);
-  if (short_line) std::reverse(radices.begin(), looped);
+  std::ranges::reverse(radices);
   return radices;
 }
 
@@ -105,7 +129,7 @@ LaneRecipe Planner::lane_recipe(std::int64_t length) {
   };
   consider(Method::cooley_tukey, length, butterfly_cycles(length, length));
   const std::int64_t prime = largest_prime_factor(length);
-  if (prime <= largest_unrolled_radix) return best;
+  if (prime <= largest_unrolled_prime) return best;
 
   const auto convolution_cycles = [&](std::int64_t inner, double pointwise) {
     return 2 * butterfly_cycles(inner, 2 * inner) + pointwise * static_cast<double>(inner);
@@ -122,7 +146,8 @@ LaneRecipe Planner::lane_recipe(std::int64_t length) {
 bool Planner::folds_in_registers(const Transform& transform, std::int64_t rows) const {
   return rows == fold_rows(lanes_) && transform.length % rows == 0 &&
          transform.output_origin % rows == 0 && transform.length >= rows * lanes_ &&
-         transform.length / lanes_ * slot_bytes_ <= largest_register_fold;
+         transform.length / lanes_ * slot_bytes_ <=
+             (transform.is_one_of_many ? largest_register_fold : largest_lone_register_fold);
 }
 
 LineRecipe Planner::folding(const Transform& transform) {
@@ -141,8 +166,10 @@ LineRecipe Planner::folding(const Transform& transform) {
   }
   if (const int rows = fold_rows(lanes_); folds_in_registers(transform, rows)) {
     const std::int64_t columns = length / rows;
-    const double cycles = groups(columns) * rows * unrolled_cycles[rows] +
-                          groups(rows) * lane_recipe(columns).cycles + call_cycles;
+    const double cycles =
+        groups(columns) * rows * fold_cycles +
+        groups(rows) * (lane_recipe(columns).cycles - entry_cycles * static_cast<double>(columns)) +
+        call_cycles;
     if (cycles <= best.cycles) best = {length, rows, cycles};
   }
   return best;
@@ -151,7 +178,7 @@ LineRecipe Planner::folding(const Transform& transform) {
 LineRecipe Planner::line_recipe(const Transform& transform) {
   const std::int64_t length = transform.length;
   LineRecipe best = folding(transform);
-  const bool smooth = largest_prime_factor(length) <= largest_unrolled_radix;
+  const bool smooth = largest_prime_factor(length) <= largest_unrolled_prime;
   if (smooth && best.cycles != impossible) return best;
   for (const std::int64_t padded : padded_lengths(length)) {
     LineRecipe convolution = folding({padded});

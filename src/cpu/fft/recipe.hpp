@@ -14,6 +14,12 @@ namespace argand::cpu::fft {
 
 inline constexpr double impossible = std::numeric_limits<double>::infinity();
 
+constexpr bool is_unrolled(int radix) {
+#define ARGAND_IS(unrolled) radix == (unrolled) ||
+  return ARGAND_FFT_UNROLLED_RADICES(ARGAND_IS) false;
+#undef ARGAND_IS
+}
+
 /// For lines that go one to a lane.
 struct LaneRecipe {
   enum class Method : std::uint8_t { cooley_tukey, rader, bluestein };
@@ -51,7 +57,7 @@ class Planner {
 
  private:
   struct Factoring {
-    int radix;
+    int radix;  ///< The last.
     int steps;
     double cycles;  ///< For a slot.
   };

@@ -54,7 +54,7 @@ class Schedule final : public SlabTransform {
       cycles_ += plans_
                      .emplace_back(transform, axis,
                                    std::max(problem.whole_size, shape_.product()) / shape_[axis],
-                                   contiguous, first ? problem.scale : 1)
+                                   contiguous, reads_input ? problem.scale : 1)
                      .cycles();
     }
   }

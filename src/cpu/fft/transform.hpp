@@ -29,6 +29,8 @@ struct Transform {
   /// From 0 to below the length. That of a half spectrum is 0.
   std::int64_t input_origin = 0;
   std::int64_t output_origin = 0;
+  /// Whether there are so many lines that threads need not share one.
+  bool is_one_of_many = false;
 
   auto operator<=>(const Transform&) const = default;
 
@@ -44,9 +46,14 @@ struct Transform {
 
   /// The complex transform inside this one, once the real line is rotated by `odd_origin`.
   Transform core() const {
-    if (!is_halved()) return {length, FftForm::complex, inverse, input_origin, output_origin};
-    if (odd_origin() != 0) return {length / 2, FftForm::complex, inverse};
-    return {length / 2, FftForm::complex, inverse, input_origin / 2, output_origin / 2};
+    Transform core = *this;
+    core.form = FftForm::complex;
+    if (is_halved()) {
+      core.length /= 2;
+      core.input_origin = odd_origin() != 0 ? 0 : input_origin / 2;
+      core.output_origin = odd_origin() != 0 ? 0 : output_origin / 2;
+    }
+    return core;
   }
 };
 

@@ -27,10 +27,14 @@ ARGAND_FFT_INLINE void store_first(T* target, const Packet<T>& value) {
   target[1] = value.im[0];
 }
 
-template <bool Factored, class T>
+template <bool Factored, bool Scaled, class T>
 void untangle_run(const UntangleJob<T> job) {
   const Packet<T> coarse = Factored ? broadcast_complex(job.coarse) : Packet<T>{};
   const auto apply = [&](Packet<T>& low, Packet<T>& high, const Packet<T>& fine) ARGAND_FFT_LAMBDA {
+    if constexpr (Scaled) {
+      put(low, low * broadcast(job.scale));
+      put(high, high * broadcast(job.scale));
+    }
     untangle(low, high, Factored ? coarse * fine : get(fine));
   };
   const auto* fine = reinterpret_cast<const Packet<T>*>(job.fine);
@@ -56,8 +60,10 @@ void untangle_run(const UntangleJob<T> job) {
 
 template <class T>
 void untangle_line(const UntangleJob<T>& job) {
-  if (job.begin == 0) return untangle_run<false>(job);
-  untangle_run<true>(job);
+  if (job.scale == 1) {
+    return job.begin == 0 ? untangle_run<false, false>(job) : untangle_run<true, false>(job);
+  }
+  return job.begin == 0 ? untangle_run<false, true>(job) : untangle_run<true, true>(job);
 }
 
 template <class T>
@@ -65,10 +71,10 @@ void multiply_line(const T* a, const T* b, T scale, T* target, std::int64_t coun
   const Vector<T> factor = broadcast(scale);
   std::int64_t i = 0;
   for (; i + 2 * lanes<T> <= 2 * count; i += 2 * lanes<T>) {
-    store_interleaved(target + i, load_interleaved(a + i) * load_interleaved(b + i) * factor);
+    store_interleaved(target + i, load_interleaved(a + i) * factor * load_interleaved(b + i));
   }
   for (; i < 2 * count; i += 2) {
-    store_first(target + i, broadcast_complex(a + i) * broadcast_complex(b + i) * factor);
+    store_first(target + i, broadcast_complex(a + i) * factor * broadcast_complex(b + i));
   }
 }
 

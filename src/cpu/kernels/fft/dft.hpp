@@ -96,6 +96,7 @@ ARGAND_FFT_INLINE SumAndDifference<T> combine(const Term<T>& first, const Term<T
 /// The radix of the first of two stages, or N if there is only one.
 constexpr int first_stage(int n) {
   if (n % 4 == 0) return 4;
+  if (n % 2 == 0) return 2;
   if (n % 5 == 0) return 5;
   return n % 3 == 0 ? 3 : n;
 }
@@ -130,6 +131,45 @@ ARGAND_FFT_INLINE void two_stage_dft(const Input& input, const Output& output) {
   }
 }
 
+/// For j and k from 1 to N / 2, the sums over j of `term(j - 1)` times the cosine or the sine of
+/// jk / N turns. All the sums advance together, so that none waits for its last multiply-add.
+template <int N, bool Sines, class V, class Terms>
+ARGAND_FFT_INLINE void circle_sums(const V* weights, V start, const Terms& term, V* sums) {
+  ARGAND_FFT_UNROLL
+  for (int j = 1; j <= N / 2; ++j) {
+    const V x = N > 7 ? in_register(term(j - 1)) : term(j - 1);
+    ARGAND_FFT_UNROLL
+    for (int k = 1; k <= N / 2; ++k) {
+      const int turn = j * k % N;
+      const V weight = weights[(turn <= N / 2 ? turn : N - turn) - 1];
+      const V sum = Sines && j == 1 ? x * weight
+                                    : multiply_add(Sines && turn > N / 2 ? -x : x, weight,
+                                                   j == 1 ? start : sums[k - 1]);
+      sums[k - 1] = N > 7 ? in_register(sum) : sum;
+    }
+  }
+}
+
+/// Real parts and then imaginary ones, so that the weights stay in registers beside the sums.
+template <int N, bool Sines, class T>
+ARGAND_FFT_INLINE void circle_sums(const Packet<T>& start, const Packet<T>* terms,
+                                   Packet<T>* sums) {
+  Vector<T> weights[N / 2];
+  ARGAND_FFT_UNROLL
+  for (int k = 1; k <= N / 2; ++k) {
+    weights[k - 1] =
+        in_register(broadcast(Sines ? unit_circle<T, N>.sin[k] : unit_circle<T, N>.cos[k]));
+  }
+  Vector<T> re[N / 2];
+  Vector<T> im[N / 2];
+  circle_sums<N, Sines>(
+      weights, start.re, [&](int j) ARGAND_FFT_LAMBDA { return terms[j].re; }, re);
+  circle_sums<N, Sines>(
+      weights, start.im, [&](int j) ARGAND_FFT_LAMBDA { return terms[j].im; }, im);
+  ARGAND_FFT_UNROLL
+  for (int k = 0; k < N / 2; ++k) put(sums[k], {re[k], im[k]});
+}
+
 /// Outputs k and N - k share their products with the sums and differences of inputs j and N - j.
 template <int N, class T, class Input, class Output>
 ARGAND_FFT_INLINE void odd_dft(const Input& input, const Output& output) {
@@ -146,26 +186,10 @@ ARGAND_FFT_INLINE void odd_dft(const Input& input, const Output& output) {
     put(total, total + pair.sum);
   }
   output(0, total);
-  // All the sums advance together, so that none waits for its own last multiply-add.
   Packet<T> even[pairs];
   Packet<T> odd[pairs];
-  ARGAND_FFT_UNROLL
-  for (int j = 0; j < pairs; ++j) {
-    ARGAND_FFT_UNROLL
-    for (int k = 0; k < pairs; ++k) {
-      const T cosine = unit_circle<T, N>.cos[(j + 1) * (k + 1) % N];
-      put(even[k], accumulate(j == 0 ? first : even[k], sums[j], cosine));
-    }
-  }
-  ARGAND_FFT_UNROLL
-  for (int j = 0; j < pairs; ++j) {
-    ARGAND_FFT_UNROLL
-    for (int k = 0; k < pairs; ++k) {
-      const T sine = unit_circle<T, N>.sin[(j + 1) * (k + 1) % N];
-      put(odd[k],
-          j == 0 ? differences[0] * broadcast(sine) : accumulate(odd[k], differences[j], sine));
-    }
-  }
+  circle_sums<N, false>(first, sums, even);
+  circle_sums<N, true>(first, differences, odd);
   ARGAND_FFT_UNROLL
   for (int k = 0; k < pairs; ++k) {
     output(k + 1, minus_i(even[k], odd[k]));

@@ -11,13 +11,24 @@
 
 namespace argand::cpu::ARGAND_TARGET::fft {
 
-template <class T, FactorKind Kind>
+/// It applies the transform's scale too.
+template <class T, FactorKind Kind, bool Scaled = true>
 class Multiplier {
  public:
   /// The scalars in one factor.
   static constexpr int width = Kind == FactorKind::none ? 0 : (Kind == FactorKind::real ? 1 : 2);
 
+  ARGAND_FFT_INLINE explicit Multiplier(T scale) : scale_(broadcast(scale)) {}
+
   ARGAND_FFT_INLINE Packet<T> read(const T* source, const T* factors) {
+    return Scaled ? product(source, factors) * scale_ : product(source, factors);
+  }
+
+  /// False if a product may have been one that the elementwise op takes more care over.
+  ARGAND_FFT_INLINE bool was_exact() const { return all(math::isfinite(as_lane(checksum_))); }
+
+ private:
+  ARGAND_FFT_INLINE Packet<T> product(const T* source, const T* factors) {
     const Packet<T> value = load_interleaved(source);
     if constexpr (Kind == FactorKind::none) {
       return get(value);
@@ -33,10 +44,6 @@ class Multiplier {
     }
   }
 
-  /// False if a product may have been one that the elementwise op takes more care over.
-  ARGAND_FFT_INLINE bool was_exact() const { return all(math::isfinite(as_lane(checksum_))); }
-
- private:
   ARGAND_FFT_INLINE static Lane<T, 0> as_lane(Vector<T> x) {
     return Lane<T, 0>(xsimd::batch<T>(x));
   }
@@ -44,15 +51,16 @@ class Multiplier {
     return {as_lane(z.re), as_lane(z.im)};
   }
 
+  Vector<T> scale_;
   Vector<T> checksum_{};
 };
 
 /// Calls `function` with a `Multiplier` of a kind other than none.
 template <class T, class Function>
-ARGAND_FFT_INLINE bool with_multiplier(FactorKind kind, const Function& function) {
-  if (kind == FactorKind::real) return function(Multiplier<T, FactorKind::real>{});
-  if (kind == FactorKind::complex) return function(Multiplier<T, FactorKind::complex>{});
-  return function(Multiplier<T, FactorKind::conjugate>{});
+ARGAND_FFT_INLINE bool with_multiplier(FactorKind kind, T scale, const Function& function) {
+  if (kind == FactorKind::real) return function(Multiplier<T, FactorKind::real>(scale));
+  if (kind == FactorKind::complex) return function(Multiplier<T, FactorKind::complex>(scale));
+  return function(Multiplier<T, FactorKind::conjugate>(scale));
 }
 
 /// Writes a row's products with complex factors, by the elementwise op's own kernel.
@@ -100,7 +108,7 @@ template <class T>
 void gather_multiplied(const Port& port, Block<T> block) {
   const Factors<T>& factors = block.factors;
   const auto attempt = [&](auto multiplier) { return gather_products(port, block, multiplier); };
-  if (with_multiplier<T>(factors.kind, attempt)) return;
+  if (with_multiplier(factors.kind, block.scale, attempt)) return;
   for (std::int64_t line = 0; line < block.count; ++line) {
     multiply_exactly(block.source.data + line * block.source.pitch,
                      factors.data + line * factors.pitch, factors.kind,

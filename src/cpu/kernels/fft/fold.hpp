@@ -6,6 +6,15 @@
 
 namespace argand::cpu::ARGAND_TARGET::fft {
 
+/// A line of up to this size is too short for the hardware to prefetch, and small enough that its
+/// target and the next line can wait in the cache beside it.
+inline constexpr std::int64_t short_fold_bytes = 16 << 10;
+
+template <class T>
+bool is_short_fold(const Port& port) {
+  return port.scalars * fold_rows(lanes<T>) * std::int64_t{sizeof(T)} <= short_fold_bytes;
+}
+
 /// The first half of a `FoldJob`: leaves row k of the matrix, ready for its own transform, as line
 /// k of the block. Returns `Multiplier::was_exact`.
 template <class T, class Multiplier, int Rows = fold_rows(lanes<T>)>
@@ -15,9 +24,9 @@ template <class T, class Multiplier, int Rows = fold_rows(lanes<T>)>
   const std::int64_t columns = port.scalars / 2;
   const auto* twiddles = reinterpret_cast<const Packet<T>*>(job.twiddles);
   const std::int64_t row_bytes = opaque(port.scalars * std::int64_t{sizeof(T)});
-  const T* next_source = job.next_source;
-
-  const T* target = job.target;
+  // A longer line has enough to load here already, so its prefetches only touch the twiddles.
+  const T* next_source = is_short_fold<T>(port) ? job.next_source : job.twiddles;
+  const T* target = is_short_fold<T>(port) ? job.target : job.twiddles;
   for (std::int64_t next = 0; next < columns; next += lanes<T>, twiddles += Rows) {
     const std::int64_t column = next + lanes<T> <= columns ? next : columns - lanes<T>;
     const T* source = opaque(job.source + 2 * column);
@@ -26,7 +35,6 @@ template <class T, class Multiplier, int Rows = fold_rows(lanes<T>)>
     dft<Rows, T>(
         [&](int j) ARGAND_FFT_LAMBDA {
           prefetch_packet(next_source + 2 * lanes<T> * j);
-
           const std::int64_t offset = job.legs[j] * row_bytes;
           return Term<T>{
               multiplier.read(offset_by(source, offset), offset_by(factors, width * offset >> 1))};
@@ -36,7 +44,6 @@ template <class T, class Multiplier, int Rows = fold_rows(lanes<T>)>
           put(rows[k], value * twiddles[k]);
         });
     next_source += 2 * lanes<T> * Rows;
-
     target += 2 * lanes<T> * Rows;
 
     const std::int32_t* places = opaque(port.places + 2 * column);
@@ -53,12 +60,16 @@ void fold(FoldJob<T> job, const Port& port, const Block<T>& block) {
   const Factors<T>& factors = job.factors;
   const auto attempt = [&](auto multiplier) { return fold_into(job, port, block, multiplier); };
   if (factors.kind != FactorKind::none) {
-    if (with_multiplier<T>(factors.kind, attempt)) return;
+    if (with_multiplier(factors.kind, job.scale, attempt)) return;
     multiply_exactly(job.source, factors.data, factors.kind, job.target,
                      port.scalars * fold_rows(lanes<T>));
     job.source = job.target;
   }
-  attempt(Multiplier<T, FactorKind::none>{});
+  if (job.scale == 1) {
+    attempt(Multiplier<T, FactorKind::none, false>(1));
+  } else {
+    attempt(Multiplier<T, FactorKind::none>(job.scale));
+  }
 }
 
 }  // namespace argand::cpu::ARGAND_TARGET::fft

@@ -42,48 +42,37 @@ void run_pointwise(const Step<T> step, Packet<T>* slots) {
   }
 }
 
-/// Whether lines are too short for the hardware to prefetch, and lie so close together that one
-/// sweep through memory covers them.
+/// Whether the first butterflies can read the lines themselves.
 template <class T>
-bool is_dense(const Lines<T>& lines, const Port& port) {
-  return is_rows(lines, port) && port.scalars * sizeof(T) < 4096 && lines.pitch > 0 &&
-         lines.pitch <= port.scalars + 32;
+bool has_direct_source(const Block<T>& block, const Port& port) {
+  if (port.legs == nullptr || block.factors.kind != FactorKind::none) return false;
+  if (block.is_side_by_side(block.source)) return port.is_complex;
+  return moves_singly<T> && is_dense(block.source, port);
 }
 
-/// Runs the steps that touch only the work area. Meanwhile the memory system fetches the lines that
-/// this block will write and those that the next will read.
+/// Memory the size of a block's lines, of which each step of butterflies fetches one piece.
 template <class T>
-void run_steps(const LaneProgram<T>& program, const Step<T>* step, const Step<T>* end,
-               const Block<T>& block) {
-  const T* upcoming[3] = {block.wanted_next};
-  int wanted = 0;
-  if (block.target.data != block.source.data && is_dense(block.target, program.output)) {
-    upcoming[wanted++] = block.target.data;
-  }
-  if (is_dense(block.source, program.input)) {
-    upcoming[wanted] = block.source.data + block.count * block.source.pitch;
-  }
-  for (int fetched = 0; step != end; ++step) {
+class Upcoming {
+ public:
+  void add(const T* piece) { pieces_[added_++] = piece; }
+  const T* take() { return taken_ < added_ ? pieces_[taken_++] : nullptr; }
+
+ private:
+  const T* pieces_[2] = {};
+  int added_ = 0;
+  int taken_ = 0;
+};
+
+/// Runs steps that touch only the work area.
+template <class T>
+void run_steps(const Step<T>* step, const Step<T>* end, const Block<T>& block,
+               Upcoming<T> upcoming) {
+  for (; step != end; ++step) {
     if (step->kind == StepKind::butterflies) {
-      butterflies(*step, block, {.upcoming = upcoming[fetched]});
-      if (fetched < 2) ++fetched;
+      butterflies(*step, block, {.upcoming = upcoming.take()});
     } else {
       for (int group = 0; group < block.groups; ++group) run_pointwise(*step, block.area(group));
     }
-  }
-}
-
-/// Runs the steps from `first` on, and stores the result.
-template <class T>
-void finish_block(const LaneProgram<T>& program, const Step<T>* first, const Block<T>& block) {
-  const Step<T>* end = program.steps + program.step_count;
-  if (first != end && program.output.legs != nullptr &&
-      block.side_by_side(block.target, program.output)) {
-    run_steps(program, first, end - 1, block);
-    butterflies(end[-1], block, {.target_legs = program.output.legs});
-  } else {
-    run_steps(program, first, end, block);
-    scatter(program.output, block);
   }
 }
 
@@ -91,15 +80,28 @@ template <class T>
 void run_block(const LaneProgram<T>& program, const Block<T>& block, const Twist<T>* twist,
                std::int64_t first_group) {
   const Step<T>* first = program.steps;
-  if (block.factors.kind != FactorKind::none) {
-    gather_multiplied(program.input, block);
-  } else if (program.input.legs != nullptr && block.side_by_side(block.source, program.input)) {
+  const Step<T>* const end = first + program.step_count;
+  const bool reads_directly = has_direct_source(block, program.input);
+  if (reads_directly) {
     butterflies(*first++, block, {.source_legs = program.input.legs});
+  } else if (block.factors.kind != FactorKind::none) {
+    gather_multiplied(program.input, block);
   } else {
     gather(program.input, block);
   }
-  if (twist == nullptr) return finish_block(program, first, block);
-  run_steps(program, first, program.steps + program.step_count, block);
+  const bool writes_directly = twist == nullptr && first != end && program.output.legs != nullptr &&
+                               block.is_side_by_side(block.target);
+
+  Upcoming<T> upcoming;
+  if (block.target.data != block.source.data && is_dense(block.target, program.output)) {
+    upcoming.add(block.target.data);
+  }
+  if (!reads_directly && is_dense(block.source, program.input)) {
+    upcoming.add(block.source.data + block.count * block.source.pitch);
+  }
+  run_steps(first, writes_directly ? end - 1 : end, block, upcoming);
+  if (writes_directly) return butterflies(end[-1], block, {.target_legs = program.output.legs});
+  if (twist == nullptr) return scatter(program.output, block);
   if (twist->fine_bits == 0) {
     scatter_twisted<false>(program.output, block, *twist, first_group);
   } else {
@@ -109,17 +111,25 @@ void run_block(const LaneProgram<T>& program, const Block<T>& block, const Twist
 
 template <class T>
 void run_fold(const LaneProgram<T>& program, const FoldJob<T>& job, void* work) {
-  const Factors<T>& factors = job.factors;
   const Block<T> block{.work = static_cast<Packet<T>*>(work),
                        .slots = program.slots,
                        .groups = fold_rows(lanes<T>) / lanes<T>,
                        .source = {},
                        .target = {job.target, 2 * fold_rows(lanes<T>), 2},
                        .count = fold_rows(lanes<T>),
-                       .scale = job.scale,
-                       .wanted_next = factors.pitch != 0 ? factors.data + factors.pitch : nullptr};
+                       .scale = job.scale};
   fold(job, program.input, block);
-  finish_block(program, program.steps, block);
+
+  Upcoming<T> upcoming;
+  if (job.factors.pitch != 0) upcoming.add(job.factors.data + job.factors.pitch);
+  if (!is_short_fold<T>(program.input) && job.target != job.source) upcoming.add(job.target);
+  const Step<T>* const end = program.steps + program.step_count;
+  if (program.output.legs != nullptr) {
+    run_steps(program.steps, end - 1, block, upcoming);
+    return butterflies(end[-1], block, {.target_legs = program.output.legs});
+  }
+  run_steps(program.steps, end, block, upcoming);
+  scatter(program.output, block);
 }
 
 template <class T>

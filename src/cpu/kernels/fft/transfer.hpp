@@ -11,18 +11,6 @@ Vector<T>* vectors_of(const Block<T>& block, int group) {
   return reinterpret_cast<Vector<T>*>(block.area(group));
 }
 
-/// The start of each lane's line. With fewer lines than lanes, the spare lanes repeat the last.
-template <class T, class Scalar>
-ARGAND_FFT_INLINE void find_lines(const Block<T>& block, const Lines<Scalar>& lines, int group,
-                                  Scalar** starts) {
-  const std::int64_t first = block.first_line(group);
-  ARGAND_FFT_UNROLL
-  for (int lane = 0; lane < lanes<T>; ++lane) {
-    const std::int64_t line = first + line_in_lane<T>(lane, lanes<T>);
-    starts[lane] = opaque(lines.data + (line < block.count ? line : block.count - 1) * lines.pitch);
-  }
-}
-
 /// Calls `visit` with the start of each vector's worth of a line. The last may overlap.
 template <class T, class Visit>
 ARGAND_FFT_INLINE void for_each_square(std::int64_t scalars, const Visit& visit) {
@@ -63,7 +51,7 @@ inline std::int64_t scalar_offset(const Port& port, std::int64_t step, int scala
   return port.is_complex ? scalar / 2 * step + scalar % 2 : scalar * step;
 }
 
-template <class T>
+template <bool Scaled = true, class T>
 void gather_rows(const Port port, const Block<T> block) {
   for (int group = 0; group < block.groups; ++group) {
     Vector<T>* const vectors = vectors_of(block, group);
@@ -72,7 +60,10 @@ void gather_rows(const Port port, const Block<T> block) {
     for_each_square<T>(port.scalars, [&](std::int64_t offset) ARGAND_FFT_LAMBDA {
       Vector<T> square[lanes<T>];
       ARGAND_FFT_UNROLL
-      for (int lane = 0; lane < lanes<T>; ++lane) square[lane] = load(starts[lane] + offset);
+      for (int lane = 0; lane < lanes<T>; ++lane) {
+        square[lane] = load(starts[lane] + offset);
+        if constexpr (Scaled) square[lane] *= block.scale;
+      }
       transpose<T>(square);
       ARGAND_FFT_UNROLL
       for (int i = 0; i < lanes<T>; ++i) *offset_by(vectors, port.places[offset + i]) = square[i];
@@ -90,7 +81,7 @@ void scatter_rows(const Port port, const Block<T> block) {
       Vector<T> square[lanes<T>];
       ARGAND_FFT_UNROLL
       for (int i = 0; i < lanes<T>; ++i) {
-        square[i] = *offset_by(vectors, port.places[offset + i]) * block.scale;
+        square[i] = *offset_by(vectors, port.places[offset + i]);
       }
       store_transposed(square, starts, offset);
     });
@@ -132,6 +123,7 @@ inline constexpr int rows_ahead = 6;
 template <class T>
 void gather_columns(const Port port, const Block<T> block) {
   const int parts = port.is_complex ? 2 : 1;
+  const Vector<T> scale = broadcast(block.scale);
   const T* row = block.source.data;
   for (int scalar = 0; scalar < port.scalars; scalar += parts, row += block.source.step) {
     for (int group = 0; group < block.groups; ++group) {
@@ -139,9 +131,9 @@ void gather_columns(const Port port, const Block<T> block) {
       prefetch_packet(source + rows_ahead * block.source.step);
       Vector<T>* vector = offset_by(vectors_of(block, group), port.places[scalar]);
       if (port.is_complex) {
-        put(*reinterpret_cast<Packet<T>*>(vector), load_interleaved(source));
+        put(*reinterpret_cast<Packet<T>*>(vector), load_interleaved(source) * scale);
       } else {
-        *vector = shuffle<IntoLaneOrder<T>>(load(source), load(source));
+        *vector = shuffle<IntoLaneOrder<T>>(load(source), load(source)) * scale;
       }
     }
   }
@@ -150,7 +142,6 @@ void gather_columns(const Port port, const Block<T> block) {
 template <class T>
 void scatter_columns(const Port port, const Block<T> block) {
   const int parts = port.is_complex ? 2 : 1;
-  const Vector<T> scale = broadcast(block.scale);
   T* row = block.target.data;
   for (int scalar = 0; scalar < port.scalars; scalar += parts, row += block.target.step) {
     for (int group = 0; group < block.groups; ++group) {
@@ -158,9 +149,9 @@ void scatter_columns(const Port port, const Block<T> block) {
       prefetch_packet<T>(target + rows_ahead * block.target.step);
       const Vector<T>* vector = offset_by(vectors_of(block, group), port.places[scalar]);
       if (port.is_complex) {
-        store_interleaved(target, Packet<T>{vector[0], vector[1]} * scale);
+        store_interleaved(target, Packet<T>{vector[0], vector[1]});
       } else {
-        store(target, shuffle<OutOfLaneOrder<T>>(*vector, *vector) * scale);
+        store(target, shuffle<OutOfLaneOrder<T>>(*vector, *vector));
       }
     }
   }
@@ -176,7 +167,7 @@ void gather_strided(const Port port, const Block<T> block) {
       Vector<T> vector{};
       ARGAND_FFT_UNROLL
       for (int lane = 0; lane < lanes<T>; ++lane) vector[lane] = starts[lane][offset];
-      *offset_by(vectors_of(block, group), port.places[scalar]) = vector;
+      *offset_by(vectors_of(block, group), port.places[scalar]) = vector * block.scale;
     }
   }
 }
@@ -188,8 +179,7 @@ void scatter_strided(const Port port, const Block<T> block) {
     find_lines(block, block.target, group, starts);
     for (int scalar = 0; scalar < port.scalars; ++scalar) {
       const std::int64_t offset = scalar_offset(port, block.target.step, scalar);
-      const Vector<T> vector =
-          *offset_by(vectors_of(block, group), port.places[scalar]) * block.scale;
+      const Vector<T> vector = *offset_by(vectors_of(block, group), port.places[scalar]);
       ARGAND_FFT_UNROLL
       for (int lane = 0; lane < lanes<T>; ++lane) starts[lane][offset] = vector[lane];
     }
@@ -198,14 +188,15 @@ void scatter_strided(const Port port, const Block<T> block) {
 
 template <class T>
 void gather(const Port& port, const Block<T>& block) {
-  if (block.side_by_side(block.source, port)) return gather_columns(port, block);
-  if (is_rows(block.source, port)) return gather_rows(port, block);
-  gather_strided(port, block);
+  if (block.is_side_by_side(block.source, port.is_complex)) return gather_columns(port, block);
+  if (!is_rows(block.source, port)) return gather_strided(port, block);
+  if (block.scale == 1) return gather_rows<false>(port, block);
+  gather_rows(port, block);
 }
 
 template <class T>
 void scatter(const Port& port, const Block<T>& block) {
-  if (block.side_by_side(block.target, port)) return scatter_columns(port, block);
+  if (block.is_side_by_side(block.target, port.is_complex)) return scatter_columns(port, block);
   if (is_rows(block.target, port)) return scatter_rows(port, block);
   scatter_strided(port, block);
 }

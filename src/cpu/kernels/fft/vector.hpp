@@ -11,7 +11,7 @@
 
 #define ARGAND_FFT_INLINE [[gnu::always_inline]] inline
 #define ARGAND_FFT_LAMBDA __attribute__((always_inline))
-#define ARGAND_FFT_UNROLL _Pragma("GCC unroll 16")
+#define ARGAND_FFT_UNROLL _Pragma("GCC unroll 32")
 
 namespace argand::cpu::ARGAND_TARGET::fft {
 
@@ -20,9 +20,9 @@ using namespace cpu::fft;
 template <class T>
 inline constexpr int lanes = xsimd::batch<T>::size;
 
-template <class T>
+template <class T, int Lanes = lanes<T>>
 struct VectorOf {
-  using type [[gnu::vector_size(lanes<T> * sizeof(T))]] = T;
+  using type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
 };
 template <class T>
 using Vector = typename VectorOf<T>::type;
@@ -147,19 +147,41 @@ struct OutOfLaneOrder {
   }
 };
 
-/// Adjacent complex numbers, in the order of `line_in_lane`.
+/// Two vectors of complex numbers, in the order of `line_in_lane`.
 template <class T>
-ARGAND_FFT_INLINE Packet<T> load_interleaved(const T* source) {
-  const Vector<T> low = load(source);
-  const Vector<T> high = load(source + lanes<T>);
+ARGAND_FFT_INLINE Packet<T> split(Vector<T> low, Vector<T> high) {
   return {shuffle<Unzip<block_lanes<T>, 0>>(low, high),
           shuffle<Unzip<block_lanes<T>, 1>>(low, high)};
+}
+
+template <class T>
+ARGAND_FFT_INLINE Packet<T> load_interleaved(const T* source) {
+  return split<T>(load(source), load(source + lanes<T>));
 }
 
 template <class T>
 ARGAND_FFT_INLINE void store_interleaved(T* target, const Packet<T>& value) {
   store(target, shuffle<Zip<block_lanes<T>, 0>>(value.re, value.im));
   store(target + lanes<T>, shuffle<Zip<block_lanes<T>, 1>>(value.re, value.im));
+}
+
+template <class V, int... Lane>
+ARGAND_FFT_INLINE auto concatenate(V a, V b, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, Lane...);
+}
+
+/// A vector of the 16-byte blocks at `offset` in each of `Count` lines.
+template <int Count, class T>
+ARGAND_FFT_INLINE auto load_blocks(const T* const* lines, std::int64_t offset) {
+  if constexpr (Count == 1) {
+    typename VectorOf<T, block_lanes<T>>::type block;
+    __builtin_memcpy(&block, *lines + offset, sizeof block);
+    return block;
+  } else {
+    return concatenate(load_blocks<Count / 2>(lines, offset),
+                       load_blocks<Count / 2>(lines + Count / 2, offset),
+                       std::make_integer_sequence<int, Count * block_lanes<T>>{});
+  }
 }
 
 /// Transposes a square of vectors: first within 16-byte blocks, and then the blocks themselves.
@@ -198,6 +220,18 @@ template <class T>
 ARGAND_FFT_INLINE T opaque(T value) {
   asm volatile("" : "+r"(value));
   return value;
+}
+
+/// Puts a vector in a register here and now. Otherwise GCC loads a constant anew for each use, and
+/// computes each of several sums from start to end before the next.
+template <class V>
+ARGAND_FFT_INLINE V in_register(V vector) {
+#if defined(__x86_64__)
+  asm volatile("" : "+v"(vector));
+#elif defined(__aarch64__)
+  asm volatile("" : "+w"(vector));
+#endif
+  return vector;
 }
 
 /// Offsets in bytes go into an instruction's address as they are.
