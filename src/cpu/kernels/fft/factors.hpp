@@ -39,7 +39,7 @@ class Multiplier {
       const auto b = as_lane(load_interleaved(factors));
       const auto z = Kind == FactorKind::complex ? math::product(a, b) : math::product_conj(a, b);
       const Packet<T> result{z.re.part[0].data, z.im.part[0].data};
-      checksum_ += result.re + result.im;
+      checksum_ = in_register(checksum_ + (result.re + result.im));
       return get(result);
     }
   }

@@ -23,10 +23,12 @@ template <class T, class Multiplier, int Rows = fold_rows(lanes<T>)>
   constexpr int width = Multiplier::width;
   const std::int64_t columns = port.scalars / 2;
   const auto* twiddles = reinterpret_cast<const Packet<T>*>(job.twiddles);
-  const std::int64_t row_bytes = opaque(port.scalars * std::int64_t{sizeof(T)});
   // A longer line has enough to load here already, so its prefetches only touch the twiddles.
   const T* next_source = is_short_fold<T>(port) ? job.next_source : job.twiddles;
   const T* target = is_short_fold<T>(port) ? job.target : job.twiddles;
+  std::int64_t offsets[Rows];
+  ARGAND_FFT_UNROLL
+  for (int j = 0; j < Rows; ++j) offsets[j] = job.legs[j] * port.scalars * std::int64_t{sizeof(T)};
   for (std::int64_t next = 0; next < columns; next += lanes<T>, twiddles += Rows) {
     const std::int64_t column = next + lanes<T> <= columns ? next : columns - lanes<T>;
     const T* source = opaque(job.source + 2 * column);
@@ -35,13 +37,13 @@ template <class T, class Multiplier, int Rows = fold_rows(lanes<T>)>
     dft<Rows, T>(
         [&](int j) ARGAND_FFT_LAMBDA {
           prefetch_packet(next_source + 2 * lanes<T> * j);
-          const std::int64_t offset = job.legs[j] * row_bytes;
-          return Term<T>{
-              multiplier.read(offset_by(source, offset), offset_by(factors, width * offset >> 1))};
+          return Term<T>{multiplier.read(offset_by(source, offsets[j]),
+                                         offset_by(factors, width * offsets[j] >> 1))};
         },
         [&](int k, const Packet<T>& value) ARGAND_FFT_LAMBDA {
           prefetch_packet(target + 2 * lanes<T> * k);
-          put(rows[k], value * twiddles[k]);
+          const Packet<T> product = value * twiddles[k];
+          put(rows[k], {in_register(product.re), in_register(product.im)});
         });
     next_source += 2 * lanes<T> * Rows;
     target += 2 * lanes<T> * Rows;
