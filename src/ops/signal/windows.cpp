@@ -113,7 +113,7 @@ Tensor get_window(std::string_view name, std::int64_t length, const WindowOption
   // A long window's second half is quicker to mirror than to compute, unless it is a straight line.
   const bool is_halved = length > 1024 && name != "bartlett" && name != "triang";
   const std::int64_t computed = is_halved ? span / 2 + 1 : length;
-  const Tensor first = fuse([&] {
+  Tensor first = fuse([&] {
     const Tensor r =
         real_range(name, {{computed, {half, -1, half}}}, DType::float64, options.device);
     const Tensor values = shape.values(is_halved ? r : abs(r), half, parameter.value_or(0));
