@@ -217,12 +217,19 @@ struct Folder {
   /// Calls `body(a pack, its byte offset)` over `count` scalars.
   [[gnu::always_inline]] static void for_each_pack(std::int64_t count, auto body) {
     std::int64_t i = 0;
+#pragma GCC unroll 2
     for (; i + width <= count; i += width) body(Pack<width>{}, i * sizeof(T));
     for (; i < count; i += least) body(Pack<least>{}, i * sizeof(T));
   }
 
   [[gnu::noinline]] static void combine(std::byte* out, const std::byte* const* arrays,
                                         std::int64_t length, std::int64_t count) {
+    if (length == 2) {
+      return for_each_pack(count, [out, a = arrays[0], b = arrays[1]]<class P>(P, std::size_t at) {
+        store_unaligned(out + at,
+                        Combine::of(load_unaligned<P>(a + at), load_unaligned<P>(b + at)));
+      });
+    }
     const auto combine_packs = [=]<class P, int... I>(P, std::size_t at,
                                                       std::integer_sequence<int, I...>) {
       P totals[]{load_unaligned<P>(arrays[0] + at + I * sizeof(P))...};
