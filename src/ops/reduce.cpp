@@ -131,11 +131,12 @@ Tensor multiply_along(Tensor x, std::int64_t axis) {
   return leftovers.defined() ? x * leftovers : x;
 }
 
-/// Whether a plain product is right: a complex one loses infinities, and may overflow needlessly.
-bool is_plain_product(const Tensor& product) {
-  if (!product.is_complex()) return true;
-  const auto total = (product.size() == 1 ? product : sum(product)).item<complex128>();
-  return std::isfinite(total.real() + total.imag());
+/// Whether every product is finite and not 0. If not, a partial one may have left the range
+/// needlessly, or a complex one lost an infinity.
+bool is_in_range(const Tensor& products) {
+  const auto total =
+      (products.size() == 1 ? products : sum(products / products)).item<complex128>();
+  return total != 0.0 && std::isfinite(total.real() + total.imag());
 }
 
 }  // namespace
@@ -174,7 +175,7 @@ Tensor prod(const Tensor& x, const std::optional<Axes>& axes, bool keepdims,
   const DType total = dtype.value_or(total_type(x.dtype()));
   const Tensor factors = to_dtype(x, total);
   const Tensor direct = direct_fold("prod", Op::multiply, factors, axes, keepdims);
-  if (direct.defined() && is_plain_product(direct)) return to_dtype(direct, total);
+  if (direct.defined() && is_in_range(direct)) return to_dtype(direct, total);
   const Reduction reduction("prod", x, axes, keepdims);
   if (reduction.terms == 0)
     return of_no_terms(reduction, x, ones(reduction.shape, total, x.device()));

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -35,6 +36,13 @@ def test_complex_product_keeps_infinities_and_range(dtype):
     z = ag.asarray([[complex(math.inf, math.inf), 1], [large, large], [1j, 2]], dtype)
     np.testing.assert_array_equal(ag.prod(z, 1), z[:, 0] * z[:, 1])
     assert ag.isinf(ag.prod(z[0])) and ag.isfinite(ag.prod(z[1]))
+
+
+@pytest.mark.parametrize("factors", [[1e200, 1e-200] * 3, [1e-120, 1e100] * 3, [10.0] * 400 + [0]])
+def test_product_whose_lanes_leave_the_range(factors):
+    expected = float(math.prod(map(Fraction, factors)))
+    np.testing.assert_allclose(ag.prod(factors), expected, rtol=1e-14)
+    np.testing.assert_allclose(ag.prod([factors] * 2, 1), [expected] * 2, rtol=1e-14)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
