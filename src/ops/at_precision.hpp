@@ -8,6 +8,7 @@ namespace argand {
 /// real.
 inline Tensor at_precision(const Operand& x, DType dtype) {
   const DType part = real_type(compute_type(dtype));
+  if (x.is_tensor() && real_type(x.tensor().dtype()) == part) return x.tensor();
   return to_tensor(x, is_complex(common_type({x})) ? complex_type(part) : part);
 }
 
