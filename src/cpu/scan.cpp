@@ -1,6 +1,7 @@
 #include "engine/scan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <cstring>
 
@@ -94,30 +95,36 @@ class FloatSum {
   Wide tail_;
 };
 
-/// A plain running total, held as `Wide`.
-template <class T, class Wide, class Combine>
+/// The plain running totals of one or two lines, held as `Wide`. Each hides the other's latency.
+template <class T, class Wide, class Combine, int lines = 1>
 class Running {
  public:
   using Element = T;
-  static constexpr int width = 1;
+  static constexpr int width = lines;
 
   /// There is no identity to start from: 1 times a complex infinity has a NaN part.
   void start(Block<T> block) {
-    total_ = block.out[0] = block.in[0];
-    advance({block.in + block.step, block.out + block.step, block.count - 1, block.step});
+    for (int line = 0; line < lines; ++line)
+      totals_[line] = block.out[line * block.gap] = block.in[line * block.gap];
+    advance(
+        {block.in + block.step, block.out + block.step, block.count - 1, block.step, block.gap});
   }
 
-  void advance(Block<T> block) {
-    Wide total = total_;
+  [[gnu::always_inline]] void advance(Block<T> block) {
+    std::array totals = totals_;
     for (std::int64_t i = 0; i < block.count; ++i) {
-      total = Combine{}(total, Wide(block.in[i * block.step]));
-      block.out[i * block.step] = T(total);
+#pragma GCC unroll 2
+      for (int line = 0; line < lines; ++line) {
+        const std::int64_t at = i * block.step + line * block.gap;
+        totals[line] = Combine{}(totals[line], Wide(block.in[at]));
+        block.out[at] = T(totals[line]);
+      }
     }
-    total_ = total;
+    totals_ = totals;
   }
 
  private:
-  Wide total_;
+  std::array<Wide, lines> totals_;
 };
 
 /// Scans `planes` planes of `Total::width` lines each, with the totals in registers. The lines of a
@@ -186,7 +193,8 @@ void scan(const View& x, const Lines& lines, const View& result) {
 template <class T>
 constexpr auto scan_sum = scan<FloatSum<T, 2>, FloatSum<T, 1>>;
 template <class T, class Wide = T>
-constexpr auto scan_product = scan<Running<T, Wide, std::multiplies<>>>;
+constexpr auto scan_product =
+    scan<Running<T, Wide, std::multiplies<>, 2>, Running<T, Wide, std::multiplies<>>>;
 
 class BlockScanner final : public engine::Scanner {
  public:
