@@ -13,6 +13,7 @@
 #include "engine/backend.hpp"
 #include "engine/convolution.hpp"
 #include "nn/spatial.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/composite.hpp"
 
 namespace argand::nn {
@@ -29,10 +30,8 @@ struct Convolution {
                bool transposed) const {
     Tensor y = allocate_tensor(op, shape, dtype, x.device());
     if (x.size() == 0 || y.size() == 0) {
-      Shape per_channel = Shape::filled(shape.size() - 1, 1);
-      per_channel[0] = shape[1];
       const NoGrad no_grad;
-      assign(y, bias.defined() ? reshape(bias, per_channel) : zeros({}, dtype, x.device()));
+      assign(y, bias.defined() ? along_axis(bias, 1, shape.size()) : zeros({}, dtype, x.device()));
     } else {
       const Tensor dense_x = dense(x, dtype), dense_w = dense(w, dtype);
       const Tensor dense_bias = bias.defined() ? dense(bias, dtype) : bias;

@@ -11,7 +11,7 @@ namespace argand::nn {
 /// The one-pass kernels that can take `x`, or null if its work must be composed of tensor ops.
 inline const engine::LayerKernels* kernels_for(const Tensor& x) {
   if (x.size() == 0 || !is_inexact(x.dtype()) || is_narrow(x.dtype())) return nullptr;
-  return engine::implementations<engine::LayerKernels>[static_cast<int>(x.device())];
+  return engine::optional_backend<engine::LayerKernels>(x.device());
 }
 
 /// A tensor's contiguous values, for as long as this lives. It is null for an undefined tensor.

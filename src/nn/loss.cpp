@@ -9,6 +9,7 @@
 #include "autograd/record.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/composite.hpp"
 #include "ops/linalg/product.hpp"
 #include "ops/lookup.hpp"
@@ -82,10 +83,9 @@ Tensor class_loss(std::string_view op, const Tensor& logs, const Tensor& target,
   const Tensor weight =
       options.weight.defined() ? to_dtype(options.weight, logs.dtype()) : Tensor();
   const auto over_classes = [&](const Operand& shares) {
-    Shape along = Shape::filled(logs.ndim() - axis, 1);
-    along[0] = count;
-    return sum(weight.defined() ? logs * shares * reshape(weight, along) : logs * shares,
-               Axes{axis});
+    return sum(
+        weight.defined() ? logs * shares * along_axis(weight, axis, logs.ndim()) : logs * shares,
+        Axes{axis});
   };
   if (is_inexact(target.dtype())) {
     const Tensor shares = to_dtype(target, logs.dtype());

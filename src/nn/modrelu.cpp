@@ -62,7 +62,7 @@ void modrelu_rule(autograd::Backward& pass) {
   pass.give(1, radial);
 }
 
-Tensor along_axis(const Tensor& bias, const Tensor& z, std::int64_t axis) {
+Tensor bias_along(const Tensor& bias, const Tensor& z, std::int64_t axis) {
   const int along = normalize_axis("modrelu", axis, z.ndim());
   if (bias.ndim() != 1 || (bias.size() != 1 && bias.size() != z.shape(along))) {
     fail("modrelu", "a bias of shape ", bias.shape(), " does not lie along axis ", axis,
@@ -81,7 +81,7 @@ Tensor modrelu(const Tensor& z, const Operand& bias, std::optional<std::int64_t>
   Tensor shift = bias.is_tensor()
                      ? bias.tensor()
                      : full({}, bias.scalar(), real_type(floating_type(z.dtype())), z.device());
-  if (axis && shift.ndim() > 0) shift = along_axis(shift, z, *axis);
+  if (axis && shift.ndim() > 0) shift = bias_along(shift, z, *axis);
   broadcast_shapes("modrelu", z.shape(), shift.shape());
   Tensor y = unrecorded([&] { return modrelu_values(z, shift); });
   if (autograd::records({z, shift}))

@@ -9,18 +9,9 @@
 #include "argand/views.hpp"
 #include "core/fail.hpp"
 #include "core/layout.hpp"
+#include "ops/along_axis.hpp"
 
 namespace argand {
-namespace {
-
-/// A vector as a view with `ndim` axes that runs along one of them.
-Tensor laid_along(const Tensor& vector, int axis, int ndim) {
-  Shape shape = Shape::filled(ndim, 1);
-  shape[axis] = vector.size();
-  return reshape(vector, shape);
-}
-
-}  // namespace
 
 Tensor atleast_nd(const Tensor& x, int ndim) {
   if (x.ndim() >= ndim) return x;
@@ -32,7 +23,7 @@ Tensor atleast_nd(const Tensor& x, int ndim) {
 
 Tensor atleast_3d(const Tensor& x) {
   if (x.ndim() >= 3) return x;
-  return x.ndim() == 2 ? reshape(x, {x.shape()[0], x.shape()[1], 1}) : laid_along(x, 1, 3);
+  return x.ndim() == 2 ? reshape(x, {x.shape()[0], x.shape()[1], 1}) : along_axis(x, 1, 3);
 }
 
 Tensor vstack(std::vector<Tensor> tensors) {
@@ -52,7 +43,7 @@ Tensor dstack(std::vector<Tensor> tensors) {
 
 Tensor column_stack(std::vector<Tensor> tensors) {
   for (Tensor& x : tensors) {
-    if (x.ndim() < 2) x = laid_along(x, 0, 2);
+    if (x.ndim() < 2) x = along_axis(x, 0, 2);
   }
   return concat(tensors, 1);
 }
@@ -111,7 +102,7 @@ Tensor indices(const Shape& shape, DType dtype, Device device) {
   Tensor result = empty(stacked, dtype, device);
   for (int axis = 0; axis < shape.size() && result.size() > 0; ++axis) {
     const Tensor positions = arange(0, shape[axis], 1, dtype, device);
-    assign(select(result, 0, axis), laid_along(positions, axis, shape.size()));
+    assign(select(result, 0, axis), along_axis(positions, axis, shape.size()));
   }
   return result;
 }
@@ -122,7 +113,7 @@ std::vector<Tensor> open_mesh(std::vector<Tensor> vectors) {
     Tensor& vector = vectors[axis];
     if (vector.ndim() != 1) fail("ix_", "it takes vectors, not shape ", vector.shape());
     const bool is_mask = vector.dtype() == DType::bool_ || vector.size() == 0;
-    vector = laid_along(is_mask ? nonzero(vector)[0] : vector, axis, ndim);
+    vector = along_axis(is_mask ? nonzero(vector)[0] : vector, axis, ndim);
   }
   return vectors;
 }

@@ -16,18 +16,12 @@
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
 #include "engine/interpolator.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/at_precision.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
 namespace {
-
-/// A vector, laid out to broadcast along one of `ndim` axes.
-Tensor along_axis(const Tensor& vector, int axis, int ndim) {
-  Shape shape = Shape::filled(ndim - axis, 1);
-  shape[0] = vector.size();
-  return reshape(vector, shape);
-}
 
 /// Values on straight lines between the rising `xp`, and level beyond them.
 Tensor between_samples(const Tensor& x, const Tensor& xp, const Tensor& fp) {
@@ -52,7 +46,7 @@ Tensor between_samples(const Tensor& x, const Tensor& xp, const Tensor& fp) {
 
 /// Undefined if it takes `between_samples`.
 Tensor interpolated_in_one_pass(const Tensor& x, const Tensor& xp, const Tensor& fp) {
-  const auto* kernel = engine::implementations<engine::Interpolator>[static_cast<int>(x.device())];
+  const auto* kernel = engine::optional_backend<engine::Interpolator>(x.device());
   if (kernel == nullptr || autograd::records({x, xp, fp})) return {};
   const auto packed = [](const Tensor& t) { return dense(t, t.dtype()); };
   Tensor y = allocate_tensor("interp", x.shape(), fp.dtype(), x.device());

@@ -20,6 +20,7 @@
 #include "engine/backend.hpp"
 #include "engine/fft.hpp"
 #include "engine/queue.hpp"
+#include "ops/along_axis.hpp"
 
 namespace argand::fft {
 namespace {
@@ -91,9 +92,8 @@ const Tensor& alternating_signs(Device device) {
 /// `x` with every other element negated, along each of `axes`.
 Tensor alternated(Tensor x, const Axes& axes) {
   for (const std::int64_t axis : axes) {
-    Shape shape = Shape::filled(x.ndim(), 1);
-    shape[axis] = x.shape()[axis];
-    x = x * reshape(slice(alternating_signs(x.device()), 0, {0, shape[axis]}), shape);
+    x = x *
+        along_axis(slice(alternating_signs(x.device()), 0, {0, x.shape()[axis]}), axis, x.ndim());
   }
   return x;
 }

@@ -16,6 +16,7 @@
 #include "engine/access.hpp"
 #include "engine/backend.hpp"
 #include "engine/integer_kernels.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
@@ -156,9 +157,7 @@ Tensor histogram(const std::vector<Tensor>& coordinates, const std::vector<Tenso
   if (!density) return totals;
   totals = totals / sum(totals);
   for (int axis = 0; axis < totals.ndim(); ++axis) {
-    Shape along = Shape::filled(totals.ndim() - axis, 1);
-    along[0] = totals.shape(axis);
-    totals = totals / reshape(diff(edges[axis]), along);
+    totals = totals / along_axis(diff(edges[axis]), axis, totals.ndim());
   }
   return totals;
 }

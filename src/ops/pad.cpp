@@ -4,6 +4,7 @@
 #include "argand/reduce.hpp"
 #include "argand/statistics.hpp"
 #include "core/fail.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/composite.hpp"
 
 namespace argand {
@@ -31,9 +32,7 @@ Tensor odd_reflection(bool repeats_ends, const Tensor& core, int axis, const Ten
   const std::int64_t length = core.shape(axis);
   const std::int64_t period = std::max<std::int64_t>(2 * length - (repeats_ends ? 0 : 2), 1);
   const Tensor x = is_inexact(core.dtype()) ? widened(core) : core;
-  Shape shape = Shape::filled(core.ndim() - axis, 1);
-  shape[0] = positions.size();
-  const Tensor trips = floor_divide(reshape(positions, shape), period);
+  const Tensor trips = floor_divide(along_axis(positions, axis, core.ndim()), period);
   const Tensor is_mirrored = reshape(positions, shape) % period >= length;
   const Tensor copies = take(
       x, source_positions(repeats_ends ? PadMode::symmetric : PadMode::reflect, positions, length),
@@ -64,9 +63,7 @@ Tensor margin(PadMode mode, const Tensor& core, int axis, std::int64_t width, bo
     case PadMode::median:
       return rounded(median(core, axes, true));
     case PadMode::linear_ramp: {
-      Shape shape = Shape::filled(core.ndim() - axis, 1);
-      shape[0] = width;
-      const Tensor steps = reshape(arange(0, width, 1, {}, core.device()), shape);
+      const Tensor steps = along_axis(arange(0, width, 1, {}, core.device()), axis, core.ndim());
       const Tensor end = widened(value);
       const Tensor ramp = end + (widened(edge()) - end) / width * (is_before ? steps : flip(steps));
       return is_integer(core.dtype()) ? floor(ramp) : ramp;

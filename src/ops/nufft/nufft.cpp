@@ -15,6 +15,7 @@
 #include "core/fail.hpp"
 #include "core/layout.hpp"
 #include "engine/access.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/composite.hpp"
 #include "ops/nufft/operators.hpp"
 
@@ -189,10 +190,9 @@ Tensor points_gradient(std::string_view op, const Plan& plan, const Tensor& imag
   std::vector<Tensor> columns;
   for (int axis = 0; axis < rank; ++axis) {
     const std::int64_t length = plan->shape[axis];
-    Shape along = Shape::filled(rank, 1);
-    along[axis] = length;
     const Tensor n = arange(-(length / 2), (length + 1) / 2, 1, real_type(dtype), image.device());
-    const Tensor moment = gridded(op, plan, widened(image) * reshape(n, along), points, false);
+    const Tensor moment =
+        gridded(op, plan, widened(image) * along_axis(n, axis, rank), points, false);
     columns.push_back(sum(imag(multiply_conj(moment, values)), batch));
   }
   return stack(columns, 1);

@@ -13,9 +13,7 @@
 namespace argand::signal {
 
 const engine::FrameKernels* frame_kernels_for(const Tensor& x) {
-  return x.size() == 0
-             ? nullptr
-             : engine::implementations<engine::FrameKernels>[static_cast<int>(x.device())];
+  return x.size() == 0 ? nullptr : engine::optional_backend<engine::FrameKernels>(x.device());
 }
 
 Tensor excerpt(const Tensor& x, int axis, std::int64_t first, std::int64_t count) {
