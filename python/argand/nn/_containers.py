@@ -14,15 +14,26 @@ Item = TypeVar("Item", bound=Module | Parameter)
 
 class _Container(Module, Generic[Item]):
     _kind: type[Item]
+    _listed: tuple[Any, ...] | None = None  # The items, until an attribute changes.
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        vars(self).pop("_listed", None)
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        vars(self).pop("_listed", None)
+        super().__delattr__(name)
 
     def _put(self, name: str, item: Any) -> None:
         if self._kind is Parameter and isinstance(item, Tensor) and not isinstance(item, Parameter):
             item = Parameter(item)
         self._register(name, item, self._kind)
 
-    def _items(self) -> list[Item]:
-        kind = self._kind
-        return [item for item in vars(self).values() if isinstance(item, kind)]
+    def _items(self) -> tuple[Item, ...]:
+        if self._listed is not None:
+            return self._listed
+        items = vars(self)["_listed"] = tuple(item for _, item in self._own(self._kind))
+        return items
 
     def __len__(self) -> int:
         return len(self._items())
@@ -46,11 +57,11 @@ class _List(_Container[Item]):
         self._put(self._own(self._kind)[index][0], item)
 
     def __delitem__(self, index: int | slice) -> None:
-        items = self._items()
+        items = list(self._items())
         del items[index]
         self._renumber(items)
 
-    def _renumber(self, items: list[Item]) -> None:
+    def _renumber(self, items: Iterable[Item]) -> None:
         for name, _ in self._own(self._kind):
             delattr(self, name)
         self.extend(items)
@@ -67,7 +78,9 @@ class _List(_Container[Item]):
     def extend(self, items: Iterable[Item]) -> Self:
         names = (str(number) for number in count(len(self)) if str(number) not in vars(self))
         for item, name in zip(list(items), names):
+            before = self._items()
             self._put(name, item)
+            vars(self)["_listed"] = before if item is None else (*before, vars(self)[name])
         return self
 
     def __iadd__(self, items: Iterable[Item]) -> Self:
@@ -97,6 +110,7 @@ class _Dict(_Container[Item], MutableMapping[str, Item]):
 
     def __delitem__(self, name: str) -> None:
         del vars(self)[name]
+        vars(self).pop("_listed", None)
 
 
 class ModuleList(_List[Module]):

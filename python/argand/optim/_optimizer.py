@@ -15,6 +15,9 @@ Parameters = Iterable[Tensor] | Iterable[tuple[str, Tensor]] | Iterable[Group]
 class Optimizer:
     """Takes parameters, or dicts that each hold "params" and the options that differ for them."""
 
+    # The parameters' ids, while the first groups are added. Later, a caller may have edited those.
+    _joined: set[int] | None = None
+
     def __init__(self, params: Parameters, defaults: Group) -> None:
         given: list[Any] = [params] if isinstance(params, Tensor) else list(params)
         if not given:
@@ -22,8 +25,10 @@ class Optimizer:
         self.defaults = defaults
         self.param_groups: list[Group] = []
         self.state: defaultdict[Tensor, dict[str, Any]] = defaultdict(dict)
+        self._joined = set()
         for group in given if isinstance(given[0], dict) else [{"params": given}]:
             self.add_param_group(group)
+        self._joined = None
 
     def add_param_group(self, param_group: Group) -> None:
         group = self.defaults | param_group
@@ -32,7 +37,9 @@ class Optimizer:
             raise TypeError("parameters need an order, for their states to be saved; not a set")
         listed = [given] if isinstance(given, Tensor) else given
         group["params"] = [item[1] if isinstance(item, tuple) else item for item in listed]
-        known = {id(parameter) for parameter, _ in self._members()}
+        known = self._joined
+        if known is None:
+            known = {id(parameter) for parameter, _ in self._members()}
         for parameter in group["params"]:
             if not isinstance(parameter, Tensor):
                 raise TypeError(f"a parameter must be a Tensor, not a {type(parameter).__name__}")
