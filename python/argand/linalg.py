@@ -56,6 +56,12 @@ class _DeferredLstsq(LstsqResult):
     def singular_values(self) -> Tensor:
         return self[3]
 
+    def __add__(self, other: Any) -> Any:
+        return tuple(self) + other
+
+    def __radd__(self, other: Any) -> Any:
+        return other + tuple(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return LstsqResult, tuple(self)
 
