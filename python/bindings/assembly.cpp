@@ -14,6 +14,9 @@ namespace {
 
 using TensorList = nb::typed<nb::list, Tensor>;
 
+/// A tensor, or a view of an array. Writes to a copy would be lost.
+Tensor written(nb::handle object) { return as_tensor(object, {}, false); }
+
 Tensor with_axes(const Tensor& x, int ndim) {
   return ndim == 3 ? atleast_3d(x) : atleast_nd(x, ndim);
 }
@@ -191,16 +194,19 @@ void bind_editing(nb::module_& module, TensorClass& tensor) {
           "a"_a, "choices"_a, "For each element of `a`, that of the choice with its number.")
       .def(
           "copyto",
-          [](const Tensor& target, Operand source, Operand mask) {
+          [](nb::handle destination, Operand source, Operand mask) {
+            const Tensor target = written(destination);
             if (mask.is_tensor()) return copyto(target, source, mask.tensor());
             if (mask.scalar() != 0) assign(target, source);
           },
-          "dst"_a.noconvert(), "src"_a, nb::kw_only(), "where"_a = true,
+          "dst"_a, "src"_a, nb::kw_only(), "where"_a = true,
           "`dst[...] = src`, but only where `where` holds.")
       .def("put", &put, "a"_a.noconvert(), "ind"_a, "v"_a,
            "Writes `v`, repeated as needed, to positions of the flattened `a`.")
-      .def("fill_diagonal", &fill_diagonal, "a"_a.noconvert(), "val"_a,
-           "Writes `val`, repeated as needed, to the elements whose coordinates are all equal.");
+      .def(
+          "fill_diagonal", [](nb::handle a, Operand value) { fill_diagonal(written(a), value); },
+          "a"_a, "val"_a,
+          "Writes `val`, repeated as needed, to the elements whose coordinates are all equal.");
   tensor.def("put", &put, "indices"_a, "values"_a, "The same as `put(x, indices, values)`.");
 }
 

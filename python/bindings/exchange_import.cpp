@@ -232,7 +232,7 @@ ARGAND_BINDINGS(module, tensor) {
   tensor.def(nb::init_implicit<ArrayLike>(), "data"_a, "The same as `asarray(data)`.");
   module.def(
       "array", array_from, "obj"_a.none(), "dtype"_a = nb::none(), nb::kw_only(),
-      "device"_a = nb::none(), "copy"_a.none() = true, "order"_a.none() = "K", "ndmin"_a = 0,
+      "device"_a = nb::none(), "copy"_a.none() = true, "order"_a = nb::none(), "ndmin"_a = 0,
       "As `asarray`, but it copies by default, and adds axes in front until there are `ndmin`.");
   module.def(
       "frombuffer", from_buffer, "buffer"_a, "dtype"_a = nb::none(), "count"_a = -1, "offset"_a = 0,

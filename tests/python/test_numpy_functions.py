@@ -271,6 +271,19 @@ def test_copyto_leaves_the_other_elements_exact():
     assert x.tolist() == [2**62 + 1, 2]
 
 
+def test_copyto_and_fill_diagonal_write_through_to_an_array():
+    array = np.zeros((2, 2))
+    ag.copyto(array, ag.arange(2))
+    ag.fill_diagonal(array, 9)
+    assert array.tolist() == [[9, 1], [0, 9]]
+    with pytest.raises(ValueError, match="cannot be viewed"):
+        ag.copyto([0, 0], 1)
+
+
+def test_array_copies_to_row_major_order():
+    assert ag.array(ag.ones((2, 3)).T).strides == (2, 1)
+
+
 def test_an_element_is_written_in_turn_with_fused_work():
     x = ag.zeros(1000)
     with ag.fuse():
