@@ -3,7 +3,7 @@
 from harness import Group
 
 chains = Group("Fused chains", mean=4, worst=1.5)
-SIZES = {"size": [50_000, 3_000_000], "dtype": ["complex64", "complex128"]}
+SIZES = {"size": [65_000, 2_500_000], "dtype": ["complex64", "complex128"]}
 
 
 def abs2(xp, z):

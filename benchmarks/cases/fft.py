@@ -61,24 +61,24 @@ def transform(lib, name, shape, dtype, axes):
     return lib.call(lambda x: function(x, None, axes, norm), x)
 
 
-@transforms.case(shape=[(3000, 96), (300, 512), (100, 2048), (1500, 1200)], dtype=COMPLEX)
+@transforms.case(shape=[(2500, 112), (500, 256), (60, 4096), (1800, 1000)], dtype=COMPLEX)
 def rows(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [-1])
 
 
-@transforms.case(shape=[(768, 600)], dtype=COMPLEX)
+@transforms.case(shape=[(640, 720)], dtype=COMPLEX)
 def columns(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [0])
 
 
 @transforms.case(
     shape=[
-        (700, 48, 48),
-        (12, 320, 224),
-        (6, 384, 384),
-        (15, 640, 368),
-        (1024, 1024),
-        (1536, 2560),
+        (600, 56, 56),
+        (10, 352, 240),
+        (5, 432, 432),
+        (14, 576, 336),
+        (512, 2048),
+        (1920, 2160),
     ],
     dtype=COMPLEX,
 )
@@ -86,32 +86,32 @@ def images(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [-2, -1])
 
 
-@transforms.case(shape=[(48, 72, 80), (128, 128, 128)], dtype=COMPLEX)
+@transforms.case(shape=[(56, 64, 90), (144, 128, 112)], dtype=COMPLEX)
 def volume(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [0, 1, 2])
 
 
-@transforms.case(size=[8192, 48_000, 1 << 19, 3_000_000], dtype=COMPLEX)
+@transforms.case(size=[16_384, 44_100, 1 << 20, 2_400_000], dtype=COMPLEX)
 def one_line(lib, size, dtype):
     return transform(lib, "fftn", size, dtype, [0])
 
 
-@transforms.case(shape=[(900, 211), (200, 1531), (65_521,)], dtype=COMPLEX)
+@transforms.case(shape=[(800, 223), (180, 1709), (70_001,)], dtype=COMPLEX)
 def primes(lib, shape, dtype):
     return transform(lib, "fftn", shape, dtype, [-1])
 
 
-@transforms.case(shape=[(1000, 400), (1 << 21,)], dtype=REAL)
+@transforms.case(shape=[(900, 480), (1 << 22,)], dtype=REAL)
 def real_rows(lib, shape, dtype):
     return transform(lib, "rfftn", shape, dtype, [-1])
 
 
-@transforms.case(shape=[(10, 192, 320), (720, 1280)], dtype=REAL)
+@transforms.case(shape=[(12, 208, 288), (768, 1024)], dtype=REAL)
 def real_images(lib, shape, dtype):
     return transform(lib, "rfftn", shape, dtype, [-2, -1])
 
 
-@transforms.case(shape=[(10, 192, 320)], dtype=REAL)
+@transforms.case(shape=[(12, 208, 288)], dtype=REAL)
 def back_to_real_images(lib, shape, dtype):
     return transform(lib, "irfftn", shape, dtype, [-2, -1])
 

@@ -30,7 +30,7 @@ def value_and_grad(lib, loss, parameters, *constants):
     return run
 
 
-@losses.case(shape=[(6, 240, 240), (1, 400, 400)], layers=[5])
+@losses.case(shape=[(6, 216, 264), (1, 384, 384)], layers=[5])
 def diffractive_network(lib, shape, layers):
     """Phase masks with free space between them, trained to form given images."""
     xp, fft = lib.xp, lib.fft
@@ -46,7 +46,7 @@ def diffractive_network(lib, shape, layers):
     return value_and_grad(lib, loss, phases, lib.random(shape), transfer, target)
 
 
-@losses.case(positions=[100], probe=[96])
+@losses.case(positions=[120], probe=[72])
 def ptychography(lib, positions, probe):
     """An object and a probe, fitted to the far-field amplitudes of overlapping patches."""
     xp, fft = lib.xp, lib.fft
@@ -65,7 +65,7 @@ def ptychography(lib, positions, probe):
     return value_and_grad(lib, loss, unknowns, rows, columns, measured)
 
 
-@losses.case(samples=[3000], sites=[48], dtype=["complex64", "complex128"])
+@losses.case(samples=[2600], sites=[40], dtype=["complex64", "complex128"])
 def quantum_state(lib, samples, sites, dtype):
     """The surrogate loss of variational Monte Carlo, for a restricted Boltzmann machine."""
     xp = lib.xp

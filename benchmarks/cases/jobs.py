@@ -20,7 +20,7 @@ def repeat(lib, count, step, state):
 
 
 @fibre.case(
-    shape=[(1, 4096), (2, 16384), (1, 65536), (2, 300_000), (24, 6000)],
+    shape=[(1, 6144), (2, 32768), (1, 131_072), (2, 250_000), (16, 5000)],
     dtype=["complex64", "complex128"],
 )
 def split_step(lib, shape, dtype):
@@ -38,7 +38,7 @@ def split_step(lib, shape, dtype):
     return lib.fused(propagate, lib.random(shape, dtype), lib.asarray(dispersion))
 
 
-@circuits.case(qubits=[14, 19], dtype=["complex64", "complex128"])
+@circuits.case(qubits=[15, 20], dtype=["complex64", "complex128"])
 def qaoa(lib, qubits, dtype):
     """Two layers of a cost phase and a mixing gate on each qubit, then the expected cost."""
     xp = lib.xp

@@ -71,7 +71,7 @@ def with_peer(lib, axes, kspace, maps, mask):
     return fft.fftshift(solve(lib, normal, dot, adjoint(kspace) * size**-0.5))
 
 
-@sense.case(shape=[(8, 230, 180), (12, 320, 320), (15, 640, 368), (24, 192, 160), (6, 64, 72, 96)])
+@sense.case(shape=[(8, 260, 200), (14, 272, 240), (12, 512, 336), (20, 176, 144), (6, 56, 64, 88)])
 def cg_sense(lib, shape):
     generator = np.random.default_rng(0)
     mask = (generator.random(shape[1:]) < 0.25).astype(np.float32)

@@ -124,7 +124,7 @@ def training(lib, loss, parameters, *data):
     return lambda: (step(), first)[1]
 
 
-@steps.case(batch=[32], width=[8, 32])
+@steps.case(batch=[24], width=[10, 28])
 def cnn(lib, batch, width):
     """Three complex convolutions with pooling, and a linear layer."""
     layers = Layers(lib)
@@ -144,7 +144,7 @@ def cnn(lib, batch, width):
     return training(lib, loss, parameters, lib.random((batch, 2, 32, 32)), lib.random((batch, 10)))
 
 
-@steps.case(batch=[256], width=[64, 256])
+@steps.case(batch=[192], width=[80, 224])
 def mlp(lib, batch, width):
     layers = Layers(lib)
 
@@ -158,7 +158,7 @@ def mlp(lib, batch, width):
     return training(lib, loss, parameters, lib.random((batch, 32)), lib.random((batch, 8)))
 
 
-@steps.case(shape=[(8, 64, 64)], width=[32], modes=[12])
+@steps.case(shape=[(6, 72, 72)], width=[24], modes=[12])
 def fourier_operator(lib, shape, width, modes):
     """Four Fourier layers on a real field, between pointwise ones."""
     layers = Layers(lib)
