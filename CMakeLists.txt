@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(argand VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Tensors in which complex numbers come first")
+project(argand VERSION 0.3.0 LANGUAGES CXX DESCRIPTION "Tensors in which complex numbers come first")
 
 option(ARGAND_PYTHON "Build the Python module" OFF)
 option(ARGAND_TESTS "Build the C++ tests" OFF)
