@@ -1,5 +1,6 @@
 // Elementwise kernels against the C library in long double, at ordinary and special values.
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <string>
@@ -122,8 +123,8 @@ void check_integers() {
   for (int i = -20; i < 20; ++i) x.push_back(static_cast<T>(i * 1'234'567'891'011));
   const Tensor a = asarray(x);
   const auto check = [&](const char* name, const Tensor& result, const std::function<T(T)>& exact) {
-    std::vector<T> expected;
-    for (const T value : x) expected.push_back(exact(value));
+    std::vector<T> expected(x.size());
+    std::ranges::transform(x, expected.begin(), exact);
     EXPECT_EQ(values_of<T>(result), expected) << name << " " << info(a.dtype()).name;
   };
   const auto modulo = [](T v) { return static_cast<T>((v % 7 + 7) % 7); };
