@@ -1,23 +1,27 @@
 """Notices when a name that a function reads is rebound before the backward pass calls it."""
 
-import dis
 import functools
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from argand import _core
 from argand._core import Tensor, _autograd
 
 Path = tuple[str | int, ...]
 
-_ARRAYS = (Tensor, np.ndarray)
-_PLAIN = (int, float, complex, str, type(None), np.generic)
-_LEAVES = _ARRAYS + _PLAIN
+_PLAIN = (int, float, complex, str, type(None))
 _LONGEST_PATH = 16
+
+
+def _is_numpys(value: Any, kind: str) -> bool:
+    """NumPy is slow to import, and nothing can be of its types until the program has done so."""
+    return isinstance(value, getattr(sys.modules.get("numpy"), kind, ()))
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, Tensor) or _is_numpys(value, "ndarray")
 
 
 class _Mentions(NamedTuple):
@@ -38,6 +42,8 @@ def _with_nested(code: CodeType) -> Iterator[CodeType]:
 
 @functools.lru_cache(1024)
 def _mentions(code: CodeType) -> _Mentions:
+    import dis
+
     steps = [step for part in _with_nested(code) for step in dis.get_instructions(part)]
 
     def operands(*names: str) -> tuple[Any, ...]:
@@ -98,7 +104,7 @@ class _Reach:
         return _mentions(wrapped.__code__) if isinstance(wrapped, FunctionType) else mentions
 
     def _visit(self, value: Any, path: Path, mentions: _Mentions) -> None:
-        if isinstance(value, _LEAVES):
+        if isinstance(value, _PLAIN) or _is_array(value) or _is_numpys(value, "generic"):
             self.values[path] = value
             return
         visit = (id(value), id(mentions))
@@ -133,9 +139,9 @@ def _parts(value: Any, mentions: _Mentions) -> list[tuple[Any, Any]]:
 def _differ(old: Any, new: Any) -> bool:
     if old is new:
         return False
-    if isinstance(old, _ARRAYS) and isinstance(new, _ARRAYS):
+    if _is_array(old) and _is_array(new):
         return old.shape != new.shape or not (old == new).all()
-    return isinstance(old, _ARRAYS) or isinstance(new, _ARRAYS) or bool(old != new)
+    return _is_array(old) or _is_array(new) or bool(old != new)
 
 
 class Watched:
@@ -166,7 +172,7 @@ class Watched:
             return self._function(*args, **kwargs)
         # Of an array, only the shape or dtype may have been wanted.
         for path in changed:
-            if not isinstance(now[path], _ARRAYS):
+            if not _is_array(now[path]):
                 raise self._error(path)
         arrays = [_core.asarray(now[path]) for path in changed]
         result, read = _autograd.call_watching(lambda: self._function(*args, **kwargs), arrays)
