@@ -49,10 +49,12 @@ test: build/test.stamp module
 test-interop: module build/interop.stamp
 	PYTHONPATH=$(CURDIR)/python build/interop/bin/python $(PYTEST) $(NEEDS_PEERS)
 
+# On a CPU with SVE, OpenBLAS's products are wrong under qemu 7.2.
 test-aarch64: build/aarch64.stamp
 	cmake --preset aarch64 --no-warn-unused-cli --log-level=WARNING >/dev/null
 	cmake --build build/aarch64 --target argand_tests
-	qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/tests/cpp/argand_tests --gtest_brief=1
+	qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu \
+	  build/aarch64/tests/cpp/argand_tests --gtest_brief=1
 
 test-no-avx: CMAKE_OPTIONS += -DARGAND_TESTS=ON
 test-no-avx: build/test.stamp module
