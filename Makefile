@@ -49,7 +49,7 @@ test: build/test.stamp module
 test-interop: module build/interop.stamp
 	PYTHONPATH=$(CURDIR)/python build/interop/bin/python $(PYTEST) $(NEEDS_PEERS)
 
-# On a CPU with SVE, OpenBLAS's products are wrong under qemu 7.2.
+# On qemu 7.2's default CPU, OpenBLAS picks its SME kernels, whose products are wrong there.
 test-aarch64: build/aarch64.stamp
 	cmake --preset aarch64 --no-warn-unused-cli --log-level=WARNING >/dev/null
 	cmake --build build/aarch64 --target argand_tests
