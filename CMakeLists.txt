@@ -30,8 +30,11 @@ target_compile_options(argand_internal INTERFACE
   # GCC 12 can mistake an address of its own making for null, and then drop calls that store to it.
   $<$<CXX_COMPILER_ID:GNU>:-fno-delete-null-pointer-checks>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-  # GCC would note, thousands of times, that version 9 passed some structs differently.
-  target_compile_options(argand_internal INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+  target_compile_options(argand_internal INTERFACE
+    # GCC would note, thousands of times, that version 9 passed some structs differently.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>
+    # Here it would keep structs of over 16 bytes in memory, and lanes are such structs.
+    $<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=256>)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)

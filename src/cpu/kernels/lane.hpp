@@ -23,11 +23,26 @@
 namespace argand::cpu::ARGAND_TARGET {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
+#ifdef __aarch64__
+// On NEON, xsimd picks each instruction from a table, which takes GCC minutes to see through.
+#define ARGAND_LANE_OPERATOR(Result, Operand, symbol)                                           \
+  ARGAND_INLINE friend Result operator symbol(Operand a, Operand b) {                           \
+    using Part = typename Result::Vector;                                                       \
+    return Result(Part(typename Part::register_type(a.part[I].data symbol b.part[I].data))...); \
+  }
+#else
 #define ARGAND_LANE_OPERATOR(Result, Operand, symbol)                 \
   ARGAND_INLINE friend Result operator symbol(Operand a, Operand b) { \
     return Result((a.part[I] symbol b.part[I])...);                   \
   }
+#endif
 // NOLINTEND(bugprone-macro-parentheses)
+
+/// On NEON, xsimd's own cast goes through a table of all 81.
+template <class To, class From>
+ARGAND_INLINE xsimd::batch<To> same_bits(xsimd::batch<From> x) {
+  return __builtin_bit_cast(typename xsimd::batch<To>::register_type, x.data);
+}
 
 template <class T, std::size_t... I>
 struct LaneMask {
@@ -62,12 +77,21 @@ struct LaneBits {
   ARGAND_LANE_OPERATOR(LaneBits, LaneBits, &)
   ARGAND_LANE_OPERATOR(LaneBits, LaneBits, |)
   ARGAND_LANE_OPERATOR(LaneBits, LaneBits, ^)
+#ifdef __aarch64__
+  ARGAND_INLINE friend LaneBits operator<<(LaneBits a, int n) {
+    return LaneBits(Vector(a.part[I].data << n)...);
+  }
+  ARGAND_INLINE friend LaneBits operator>>(LaneBits a, int n) {
+    return LaneBits(Vector(a.part[I].data >> n)...);
+  }
+#else
   ARGAND_INLINE friend LaneBits operator<<(LaneBits a, int n) {
     return LaneBits(a.part[I] << n...);
   }
   ARGAND_INLINE friend LaneBits operator>>(LaneBits a, int n) {
     return LaneBits(a.part[I] >> n...);
   }
+#endif
 
   mutable Vector part[sizeof...(I)];
 };
@@ -124,6 +148,10 @@ struct Lane {
   }
 #else
   ARGAND_INLINE friend Lane select(Mask mask, Lane a, Lane b) {
+#ifdef __aarch64__
+    if constexpr (sizeof(T) == 4)
+      return Lane(Vector(vbslq_f32(mask.part[I].data, a.part[I].data, b.part[I].data))...);
+#endif
     return Lane(xsimd::select(mask.part[I], a.part[I], b.part[I])...);
   }
   ARGAND_INLINE friend Lane select_by_sign(Lane sign, Lane a, Lane b) {
@@ -156,17 +184,19 @@ struct Lane {
 
   ARGAND_INLINE friend Lane round_down(Lane x) { return Lane(xsimd::floor(x.part[I])...); }
   ARGAND_INLINE friend Lane round_up(Lane x) { return Lane(xsimd::ceil(x.part[I])...); }
-  ARGAND_INLINE friend Lane round_even(Lane x) { return Lane(xsimd::nearbyint(x.part[I])...); }
+  ARGAND_INLINE friend Lane round_even(Lane x) {
+#ifdef __aarch64__
+    if constexpr (sizeof(T) == 4) return Lane(Vector(vrndnq_f32(x.part[I].data))...);
+    if constexpr (sizeof(T) == 8) return Lane(Vector(vrndnq_f64(x.part[I].data))...);
+#endif
+    return Lane(xsimd::nearbyint(x.part[I])...);
+  }
 
-  ARGAND_INLINE friend Bits to_bits(Lane x) {
-    return Bits(xsimd::bitwise_cast<Word>(x.part[I])...);
-  }
-  ARGAND_INLINE static Lane from_bits(Bits bits) {
-    return Lane(xsimd::bitwise_cast<T>(bits.part[I])...);
-  }
+  ARGAND_INLINE friend Bits to_bits(Lane x) { return Bits(same_bits<Word>(x.part[I])...); }
+  ARGAND_INLINE static Lane from_bits(Bits bits) { return Lane(same_bits<T>(bits.part[I])...); }
   ARGAND_INLINE friend Mask sign_set(Lane x) {
     using Signed = std::make_signed_t<Word>;
-    return Mask(xsimd::batch_bool_cast<T>(xsimd::bitwise_cast<Signed>(x.part[I]) < Signed{0})...);
+    return Mask(xsimd::batch_bool_cast<T>(same_bits<Signed>(x.part[I]) < Signed{0})...);
   }
 
   mutable Vector part[sizeof...(I)];
