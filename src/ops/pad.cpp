@@ -32,8 +32,9 @@ Tensor odd_reflection(bool repeats_ends, const Tensor& core, int axis, const Ten
   const std::int64_t length = core.shape(axis);
   const std::int64_t period = std::max<std::int64_t>(2 * length - (repeats_ends ? 0 : 2), 1);
   const Tensor x = is_inexact(core.dtype()) ? widened(core) : core;
-  const Tensor trips = floor_divide(along_axis(positions, axis, core.ndim()), period);
-  const Tensor is_mirrored = reshape(positions, shape) % period >= length;
+  const Tensor places = along_axis(positions, axis, core.ndim());
+  const Tensor trips = floor_divide(places, period);
+  const Tensor is_mirrored = places % period >= length;
   const Tensor copies = take(
       x, source_positions(repeats_ends ? PadMode::symmetric : PadMode::reflect, positions, length),
       axis);
