@@ -78,7 +78,7 @@ Tensor gradient(const Tensor& f, const Operand& spacing, std::int64_t given, int
                  : along_axis(to_dtype(diff(widened(spacing.tensor())), part), axis, f.ndim());
   // Each takes `count` items from position `first` on.
   const auto step = [&](std::int64_t first, std::int64_t count) {
-    return is_uniform ? steps : slice(steps, 0, {first, first + count});
+    return is_uniform ? steps : slice(steps, axis, {first, first + count});
   };
   const auto value = [&](std::int64_t first, std::int64_t count) {
     return slice(y, axis, {first, first + count});
