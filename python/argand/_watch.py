@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from argand import _core
@@ -144,8 +144,22 @@ def _differ(old: Any, new: Any) -> bool:
     return _is_array(old) or _is_array(new) or bool(old != new)
 
 
+def _with_values(function: FunctionType, values: dict[Any, Any]) -> FunctionType:
+    """A copy in which some of its global and closed-over names have other values."""
+    code = function.__code__
+    cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
+    closure = tuple(CellType(values[name]) if name in values else cell for name, cell in cells)
+    scope = function.__globals__
+    if not values.keys() <= set(code.co_freevars):
+        scope = scope | values
+    copy = FunctionType(code, scope, function.__name__, function.__defaults__, closure)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
 class Watched:
-    """A function that, after `freeze`, refuses to run if what it reads by name has changed."""
+    """A function that, after `freeze`, sees the numbers that it names as they were then, and
+    refuses to run if anything else that it reads by name has changed."""
 
     def __init__(self, op: str, function: Callable[..., Any], *arguments: Any) -> None:
         """What it reads of `arguments`, which it is going to be given, is watched too."""
@@ -168,14 +182,20 @@ class Watched:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         now = _Reach(self._function, self._arguments).values if self._frozen else {}
         changed = [path for path, x in self._frozen.items() if _differ(x, now.get(path, x))]
+        function = self._function
+        if isinstance(function, FunctionType):
+            own = [path for path in changed if len(path) == 1 and not _is_array(self._frozen[path])]
+            if own:
+                function = _with_values(function, {path[0]: self._frozen[path] for path in own})
+                changed = [path for path in changed if path not in own]
         if not changed:
-            return self._function(*args, **kwargs)
+            return function(*args, **kwargs)
         # Of an array, only the shape or dtype may have been wanted.
         for path in changed:
             if not _is_array(now[path]):
                 raise self._error(path)
         arrays = [_core.asarray(now[path]) for path in changed]
-        result, read = _autograd.call_watching(lambda: self._function(*args, **kwargs), arrays)
+        result, read = _autograd.call_watching(lambda: function(*args, **kwargs), arrays)
         if read is not None:
             raise self._error(changed[read])
         return result

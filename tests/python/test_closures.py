@@ -154,3 +154,20 @@ def test_what_only_a_rule_reads_may_change():
     strength = 5
     ag.sum(y).backward()
     assert x.grad.tolist() == [-5] * 3
+
+
+@pytest.mark.parametrize("use", ["checkpoint", "cg", "custom_vjp"])
+def test_a_function_sees_the_numbers_that_it_names_as_they_were(use):
+    y = x = ag.zeros(3).requires_grad_()
+    for k in 2.0, 3.0:
+        globals()["GAIN"] = k + 2
+
+        def times(t, *_):
+            return t * k * GAIN  # noqa: B023
+
+        if use == "cg":
+            y = ag.linalg.cg(lambda t: t / k / GAIN, y)  # noqa: B023
+        else:
+            y = (ag.checkpoint if use == "checkpoint" else ag.custom_vjp(times))(times)(y)
+    ag.sum(y).backward()
+    np.testing.assert_allclose(x.grad, 2 * 4 * 3 * 5)
