@@ -58,7 +58,7 @@ class LowModes {
     }
     Tensor modes = by_fft(x, fft::Norm::forward);
     if (all(isfinite(modes)).item<bool>()) return modes;
-    // The FFT scales after its sums, which may have overflowed.
+    // A GPU's FFT scales after its sums, which may have overflowed.
     return by_fft(x / static_cast<double>(length_), fft::Norm::backward);
   }
 

@@ -15,7 +15,7 @@ using engine::Op;
 
 Device device_among(Operands operands) {
   for (const Operand& x : operands) {
-    if (x.is_tensor()) return x.tensor().device();
+    if (x.is_tensor() && x.tensor().device() != Device::cpu) return x.tensor().device();
   }
   return Device::cpu;
 }
