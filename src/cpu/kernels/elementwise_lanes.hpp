@@ -100,7 +100,8 @@ ARGAND_INLINE void run_lanes(const TileCall& call, unsigned interleaved, Layout 
     }
     ((in[I] += step[I]), ...);
     out += Memory<Result>::bytes;
-    if ((left -= size) > 0) [[likely]]
+    left -= size;
+    if (left > 0) [[likely]]
       continue;
     if (++row == call.rows) return;
     ((in[I] = call.in[I] + row * call.row_steps[I]), ...);
