@@ -7,6 +7,7 @@
 #include "cpu/box_copy.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/reduction.hpp"
+#include "cpu/tiling.hpp"
 
 namespace argand::cpu {
 namespace {
@@ -30,12 +31,6 @@ bool is_single_value(const Port& port) {
 bool is_one_run(const Shape& shape, const Strides& strides) {
   return is_contiguous(shape, strides) ||
          (shape.size() > 1 && strides == dense_strides(shape, memory_order(strides)));
-}
-
-Strides byte_strides(const Port& port) {
-  Strides strides = port.strides;
-  for (std::int64_t& stride : strides) stride *= itemsize(port.dtype);
-  return strides;
 }
 
 /// An elementwise op or a conversion.

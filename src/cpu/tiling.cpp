@@ -40,9 +40,8 @@ void Tiling::plan(const engine::Program& program) {
   strides_.clear();
   widest_ = 1;
   for (const engine::Port& port : program.ports) {
-    const std::int64_t size = itemsize(port.dtype);
-    for (std::int64_t& stride : strides_.emplace_back(port.strides)) stride *= size;
-    widest_ = std::max(widest_, size);
+    strides_.push_back(byte_strides(port));
+    widest_ = std::max<std::int64_t>(widest_, itemsize(port.dtype));
   }
 
   reduced_axes_ = 0;
@@ -200,6 +199,12 @@ std::optional<int> Tiling::row_axis(std::int64_t block, bool one_row_per_call) c
 bool Tiling::repeats(int port) const {
   return box_count_ >= 8 &&
          std::ranges::all_of(walk_, [&](std::int64_t axis) { return strides_[port][axis] == 0; });
+}
+
+Strides byte_strides(const engine::Port& port) {
+  Strides strides = port.strides;
+  for (std::int64_t& stride : strides) stride *= itemsize(port.dtype);
+  return strides;
 }
 
 Strides box_strides(const Shape& extents, std::int64_t size) {

@@ -82,6 +82,8 @@ class Tiling {
   std::vector<Strides> strides_;
 };
 
+Strides byte_strides(const engine::Port& port);
+
 /// The byte strides of a dense box of elements of `size` bytes.
 Strides box_strides(const Shape& extents, std::int64_t size);
 
